@@ -86,8 +86,11 @@ func (l *Layout) nthSpan(n int, rows uint32) span {
 	return span{first, first + min(rows, l.rows()-first)}
 }
 
-// repeatBits counts the times that a buffered pair was drawn, less one.
-const repeatBits = 4
+// A buffered pair counts the times that it was drawn, less one.
+const (
+	repeatBits = 4
+	maxRepeats = 1<<repeatBits - 1
+)
 
 // A buffered pair is its source's row in the block, its target's shard, its
 // repeats, and its target's row in the partition. The first two make the key

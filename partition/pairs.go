@@ -4,8 +4,8 @@ import (
 	"context"
 	"encoding/binary"
 	"math"
+	"slices"
 
-	"appooc/internal/random"
 	"appooc/sampler"
 )
 
@@ -47,48 +47,12 @@ func (s *Schedule) SourceCounts(shard int) []uint32 { return s.counts[shard][:s.
 type pairWriter struct {
 	*runWriter
 	pairs uint64
-	// repeats holds, for each pair of a merged batch, its count less one.
-	repeats []uint8
-	// lastSeen maps a hash of a pair to its likely place in the batch.
-	lastSeen [2048]uint16
-	// unmerged is how many batches are to go by before merging is tried again.
-	unmerged int
-}
-
-// merge counts a batch's repeats in place of listing them. Short walks from
-// one node repeat often, and all later work shrinks with them. A repeat that
-// the hash misses stays a pair of its own.
-func (w *pairWriter) merge(pairs []sampler.Pair) ([]sampler.Pair, []uint8) {
-	w.repeats = append(w.repeats[:0], make([]uint8, len(pairs))...)
-	repeats := w.repeats
-	if w.unmerged > 0 {
-		w.unmerged--
-		return pairs, repeats
-	}
-	distinct := 0
-	for _, pair := range pairs {
-		word := uint64(pair.Source) | uint64(pair.Target)<<32
-		seen := &w.lastSeen[word*random.Golden>>53]
-		pairs[distinct] = pair
-		// Masks stand in for branches that no CPU could predict.
-		place := int(*seen) & ((int(*seen) - distinct) >> 63)
-		other := pairs[place]
-		differs := int((other.Source^pair.Source)|(other.Target^pair.Target)) | int(repeats[place]+1)>>repeatBits
-		known := (differs - 1) >> 63 & ((place - distinct) >> 63) // -1 or 0
-		repeats[place] -= uint8(known)
-		*seen, distinct = uint16(distinct+(place-distinct)&known), distinct+1+known
-	}
-	if distinct > len(pairs)-len(pairs)/8 {
-		w.unmerged = 7
-	}
-	return pairs[:distinct], repeats
 }
 
 // buffer files each pair under its target's partition and its source's chunk,
 // in the lane of its source's shard.
 func (s *Schedule) buffer(w *pairWriter, pairs []sampler.Pair) error {
-	w.pairs += uint64(len(pairs))
-	pairs, repeats := w.merge(pairs)
+	w.pairs += timesDrawn(pairs)
 	layout := s.Layout
 	blockBits, keyBits, width := layout.blockBits()&31, layout.keyBits()&63, w.recordBytes
 	byPartition, chunks := newDivisor(layout.PartitionRows), uint32(layout.chunks())
@@ -99,15 +63,20 @@ func (s *Schedule) buffer(w *pairWriter, pairs []sampler.Pair) error {
 			if max(pair.Source, pair.Target) >= layout.Nodes {
 				return notANode(max(pair.Source, pair.Target))
 			}
+			if pair.Repeats > maxRepeats {
+				// What a record cannot count joins the end of the queue.
+				pairs = append(pairs, sampler.Pair{Source: pair.Source, Target: pair.Target, Repeats: pair.Repeats - maxRepeats - 1})
+				pair.Repeats = maxRepeats
+			}
 			sourceShard, sourceRow := layout.Locate(pair.Source)
 			targetShard, targetRow := layout.Locate(pair.Target)
 			partition := byPartition.into(targetRow)
 			keys[i] = (partition*chunks+sourceRow>>blockBits)*uint32(layout.Workers) + sourceShard
 			key := sourceRow&(layout.BlockRows-1) | targetShard<<blockBits
-			rest := uint64(targetRow-partition*layout.PartitionRows)<<repeatBits | uint64(repeats[i])
+			rest := uint64(targetRow-partition*layout.PartitionRows)<<repeatBits | uint64(pair.Repeats)
 			binary.LittleEndian.PutUint64(records[i*width:], uint64(key)|rest<<keyBits)
 		}
-		pairs, repeats, w.count = pairs[n:], repeats[n:], w.count+n
+		pairs, w.count = pairs[n:], w.count+n
 		if err := w.flushIfFull(); err != nil {
 			return err
 		}
@@ -126,7 +95,7 @@ func (s *Schedule) countSources(key int, records []byte) {
 	for at := 0; at < len(records); at += width {
 		low := binary.LittleEndian.Uint32(records[at:])
 		count := &counts[low&mask]
-		*count = uint32(min(uint64(*count)+1+uint64(low>>keyBits%(1<<repeatBits)), math.MaxUint32))
+		*count = uint32(min(uint64(*count)+1+uint64(low>>keyBits&maxRepeats), math.MaxUint32))
 	}
 }
 
@@ -134,23 +103,49 @@ func (s *Schedule) countSources(key int, records []byte) {
 // the targets of key k are targets[starts[k]:starts[k+1]].
 func (l *Layout) sortPairs(pieces [][]byte, starts, targets []uint32, repeats []uint8) {
 	width, keyBits := l.pairBytes(), l.keyBits()&31
-	mask, highShift := uint32(1)<<keyBits-1, 8*(width-4)&63
+	mask, next := uint32(1)<<keyBits-1, starts[1:]
 	clear(starts)
-	next := starts[1:]
 	for _, piece := range pieces {
-		for at := 0; at < len(piece); at += width {
-			next[binary.LittleEndian.Uint32(piece[at:])&mask]++
-		}
+		countKeys(piece, width, mask, next)
 	}
 	countsToStarts(next)
+	var places [256]uint32
+	var rests [len(places)]uint64
 	for _, piece := range pieces {
-		for at := 0; at < len(piece); at += width {
-			record := piece[at:][:width]
-			low, high := binary.LittleEndian.Uint32(record), binary.LittleEndian.Uint32(record[width-4:])
-			place := &next[low&mask]
-			rest := (uint64(low) | uint64(high)<<highShift) >> keyBits
-			targets[*place], repeats[*place] = uint32(rest>>repeatBits), 1+uint8(rest%(1<<repeatBits))
-			*place++
+		for records := range slices.Chunk(piece, len(places)*width) {
+			n := len(records) / width
+			splitRecords(records, width, keyBits, places[:n], rests[:n])
+			keysToPlaces(places[:n], next)
+			placePairs(places[:n], rests[:n], targets, repeats)
 		}
+	}
+}
+
+// The steps of a sort are functions of their own, as loops this short keep
+// their variables in registers, and their loads ahead of their stores.
+
+//go:noinline
+func countKeys(records []byte, width int, mask uint32, counts []uint32) {
+	for at := 0; at < len(records); at += width {
+		counts[binary.LittleEndian.Uint32(records[at:at+4])&mask]++
+	}
+}
+
+//go:noinline
+func splitRecords(records []byte, width, keyBits int, keys []uint32, rests []uint64) {
+	keyBits, rests = keyBits&31, rests[:len(keys)]
+	mask, highUnit := uint32(1)<<keyBits-1, uint64(1)<<(8*(width-4))
+	for i := range keys {
+		at, end := i*width, (i+1)*width
+		low, high := binary.LittleEndian.Uint32(records[at:at+4]), binary.LittleEndian.Uint32(records[end-4:end])
+		keys[i], rests[i] = low&mask, (uint64(low)|uint64(high)*highUnit)>>keyBits
+	}
+}
+
+//go:noinline
+func placePairs(places []uint32, rests []uint64, targets []uint32, repeats []uint8) {
+	rests, repeats = rests[:len(places)], repeats[:len(targets)]
+	for i, place := range places {
+		targets[place], repeats[place] = uint32(rests[i]>>repeatBits), 1+uint8(rests[i]&maxRepeats)
 	}
 }

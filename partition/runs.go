@@ -124,17 +124,34 @@ func (w *runWriter) sort() {
 		ends[key]++
 	}
 	countsToStarts(ends)
-	records, sorted := w.records, w.sorted
+	keysToPlaces(keys, ends)
+	if width <= 8 {
+		placeShort(keys, w.records, w.sorted, width)
+		return
+	}
+	for i, place := range keys {
+		copy(w.sorted[int(place)*width:], w.records[i*width:][:width])
+	}
+}
+
+// keysToPlaces replaces each key by the next free place for that key.
+//
+//go:noinline
+func keysToPlaces(keys, next []uint32) {
 	for i, key := range keys {
-		from, to := records[i*width:][:width], sorted[int(ends[key])*width:][:width]
-		ends[key]++
-		if width > 8 {
-			copy(to, from)
-			continue
-		}
-		// Two overlapping words move 4 to 8 bytes without a call.
-		*(*[4]byte)(to) = [4]byte(from)
-		*(*[4]byte)(to[width-4:]) = [4]byte(from[width-4:])
+		keys[i] = next[key]
+		next[key]++
+	}
+}
+
+// placeShort moves records of 4 to 8 bytes as two overlapping words, without a call.
+//
+//go:noinline
+func placeShort(places []uint32, records, sorted []byte, width int) {
+	for i, place := range places {
+		from, to := i*width, int(place)*width
+		head, tail := [4]byte(records[from:from+4]), [4]byte(records[from+width-4:from+width])
+		*(*[4]byte)(sorted[to : to+4]), *(*[4]byte)(sorted[to+width-4 : to+width]) = head, tail
 	}
 }
 

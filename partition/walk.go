@@ -42,13 +42,21 @@ func notANode(node uint32) error {
 func (s *Schedule) CountPairs(ctx context.Context, leg Leg) (total uint64, err error) {
 	counts := make([]uint64, s.Workers)
 	err = s.walk(ctx, leg, func(worker int, pairs []sampler.Pair) error {
-		counts[worker] += uint64(len(pairs))
+		counts[worker] += timesDrawn(pairs)
 		return nil
 	})
 	for _, count := range counts {
 		total += count
 	}
 	return total, err
+}
+
+func timesDrawn(pairs []sampler.Pair) uint64 {
+	total := uint64(len(pairs))
+	for _, pair := range pairs {
+		total += uint64(pair.Repeats)
+	}
+	return total
 }
 
 // TotalShare returns the sum of every node's share of a leg's walks.
@@ -205,44 +213,42 @@ func (w *walk) round(ctx context.Context, waiting *runs, bufferBytes int) error 
 	return err
 }
 
-// refill tops up a batch's walkers, for as long as it has any.
-type refill func(walkers []uint32) []uint32
+// refill tops up a batch, and reports whether it may have more to give.
+type refill func(*sampler.Batch) (more bool)
 
 func (w *walk) starts(nodes csr.Range, worker int) refill {
-	words, stripe, owed := w.Sampler.Words(), w.stripes(nodes, worker), 0.0
-	return func(walkers []uint32) []uint32 {
-		for len(walkers) < batchWalkers*words {
-			if owed > 0 {
-				walkers = append(walkers, make([]uint32, words)...)
-				walker := walkers[len(walkers)-words:]
-				walker[0] = stripe.node
-				w.Sampler.Start(walker)
-				owed--
-				continue
+	full, stripe, owed := batchWalkers*w.Sampler.Words(), w.stripes(nodes, worker), 0.0
+	return func(batch *sampler.Batch) bool {
+		for len(batch.Walkers) < full && len(batch.Pairs) < batchWalkers {
+			if !(owed > 0) {
+				if !stripe.next() {
+					return false
+				}
+				mean, phase := w.Walks*w.Sampler.Share(w.Graph, stripe.node), random.New(w.Seed, uint64(stripe.node))
+				before := phase.Float64() + mean*float64(w.Sweep)
+				owed = math.Floor(before+mean) - math.Floor(before)
 			}
-			if !stripe.next() {
-				break
+			if walks := min(owed, batchWalkers); walks > 0 {
+				w.Sampler.Start(batch, stripe.node, int(walks))
+				owed -= walks
 			}
-			mean, phase := w.Walks*w.Sampler.Share(w.Graph, stripe.node), random.New(w.Seed, uint64(stripe.node))
-			before := phase.Float64() + mean*float64(w.Sweep)
-			owed = math.Floor(before+mean) - math.Floor(before)
 		}
-		return walkers
+		return true
 	}
 }
 
 func (w *walk) arrivals(pieces [][]byte) refill {
 	full := batchWalkers * w.Sampler.Words()
 	var unread []uint32
-	return func(walkers []uint32) []uint32 {
-		for len(walkers) < full && len(unread)+len(pieces) > 0 {
+	return func(batch *sampler.Batch) bool {
+		for len(batch.Walkers) < full && len(unread)+len(pieces) > 0 {
 			if len(unread) == 0 {
 				unread, pieces = machine.Cast[uint32](pieces[0]), pieces[1:]
 			}
-			n := min(len(unread), full-len(walkers))
-			walkers, unread = append(walkers, unread[:n]...), unread[n:]
+			n := min(len(unread), full-len(batch.Walkers))
+			batch.Walkers, unread = append(batch.Walkers, unread[:n]...), unread[n:]
 		}
-		return walkers
+		return len(unread)+len(pieces) > 0
 	}
 }
 
@@ -251,19 +257,16 @@ func (w *walk) advance(ctx context.Context, nodes csr.Range, source func(csr.Ran
 	return w.eachGuarded(w.Graph, func(worker int) error {
 		batch, topUp := w.batches[worker], source(nodes, worker)
 		batch.Resident = nodes
-		for ctx.Err() == nil {
-			if batch.Walkers = topUp(batch.Walkers); len(batch.Walkers) == 0 {
-				return nil
-			}
+		for more := true; (more || len(batch.Walkers) > 0) && ctx.Err() == nil; {
 			batch.Pairs = batch.Pairs[:0]
-			w.Sampler.Step(batch)
-			if err := w.emit(worker, batch.Pairs); err != nil {
-				return err
-			}
-			if len(w.ranges) > 1 {
+			if more = more && topUp(batch); len(w.ranges) > 1 {
 				if err := w.sendOn(worker, batch); err != nil {
 					return err
 				}
+			}
+			w.Sampler.Step(batch)
+			if err := w.emit(worker, batch.Pairs); err != nil {
+				return err
 			}
 		}
 		return ctx.Err()

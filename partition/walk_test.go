@@ -20,7 +20,7 @@ func sample(t *testing.T, s *Schedule, leg Leg) map[sampler.Pair]float64 {
 		mu.Lock()
 		defer mu.Unlock()
 		for _, pair := range pairs {
-			counts[pair]++
+			counts[sampler.Pair{Source: pair.Source, Target: pair.Target}] += 1 + float64(pair.Repeats)
 		}
 		return nil
 	})
@@ -61,7 +61,7 @@ func TestEdgesFollowTheirWeights(t *testing.T) {
 	const walks = 50
 	g := randomGraph(t, 30, 3)
 	inAndOutOfCore(t, g, 2, func(t *testing.T, s *Schedule) {
-		counts := sample(t, s, Leg{Graph: g, Sampler: sampler.Reversed{Sampler: sampler.Edges{}}, Walks: walks})
+		counts := sample(t, s, Leg{Graph: g, Sampler: sampler.Reversed{Sampler: sampler.Edges()}, Walks: walks})
 		if len(counts) != int(g.Edges()) {
 			t.Errorf("%d distinct pairs from %d edges", len(counts), g.Edges())
 		}
@@ -143,7 +143,7 @@ func TestNode2VecTransitionsAreExact(t *testing.T) {
 	}
 }
 
-type straySampler struct{ sampler.Edges }
+type straySampler struct{ sampler.Rooted }
 
 func (straySampler) Step(b *sampler.Batch) {
 	b.Walkers, b.Pairs = b.Walkers[:0], append(b.Pairs, sampler.Pair{Target: b.Graph.Nodes()})

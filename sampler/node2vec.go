@@ -40,7 +40,9 @@ func (n Node2Vec) Words() int { return trail + max(n.Window, 2) }
 func (Node2Vec) Share(*csr.Graph, uint32) float64 { return 1 }
 
 // Start puts the first node on the trail.
-func (Node2Vec) Start(walker []uint32) { walker[visited], walker[trail] = 1, walker[standing] }
+func (Node2Vec) Start(b *Batch, node uint32, walks int) {
+	b.AddWalkers(walks, []uint32{standing: node, visited: 1, trail: node}...)
+}
 
 // PairsPerWalk returns the mean number of pairs from a walk that meets no dead end.
 func (n Node2Vec) PairsPerWalk() float64 {
@@ -138,7 +140,7 @@ func (n Node2Vec) settle(b *Batch, walker []uint32) uint32 {
 func (n Node2Vec) advance(b *Batch, walker []uint32, to uint32) {
 	reach := min(1+int(b.Float64()*float64(n.Window)), int(walker[visited]))
 	for _, earlier := range walker[trail:][:reach] {
-		b.Pairs = append(b.Pairs, Pair{earlier, to}, Pair{to, earlier})
+		b.Pairs = append(b.Pairs, Pair{Source: earlier, Target: to}, Pair{Source: to, Target: earlier})
 	}
 	copy(walker[trail+1:], walker[trail:])
 	walker[standing], walker[trail] = to, to

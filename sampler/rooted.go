@@ -31,8 +31,21 @@ func (r Rooted) Share(g *csr.Graph, node uint32) float64 {
 	return float64(min(g.Degree(node), 1))
 }
 
-// Start notes the walk's root.
-func (Rooted) Start(walker []uint32) { walker[1] = walker[0] }
+// Start takes the first step of all the walks together, if they outnumber the
+// root's edges.
+func (r Rooted) Start(b *Batch, root uint32, walks int) {
+	if uint32(walks) <= b.Graph.Degree(root) {
+		b.AddWalkers(walks, root, root)
+		return
+	}
+	going := b.Float64()
+	b.spread(root, walks, func(to, count uint32) {
+		b.Pairs = append(b.Pairs, Pair{root, to, count - 1})
+		for going += (1 - r.Restart) * float64(count); going >= 1; going-- {
+			b.Walkers = append(b.Walkers, to, root)
+		}
+	})
+}
 
 // Step moves each walker along one edge.
 func (r Rooted) Step(b *Batch) {
@@ -45,7 +58,7 @@ func (r Rooted) Step(b *Batch) {
 			continue
 		}
 		root := walkers[2*i+1]
-		pairs[emitted] = Pair{root, to}
+		pairs[emitted] = Pair{Source: root, Target: to}
 		emitted++
 		// Arithmetic in place of a branch that no CPU could predict.
 		walkers[kept], walkers[kept+1] = to, root

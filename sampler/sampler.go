@@ -16,7 +16,11 @@ import (
 )
 
 // Pair says that Source's source vector should be close to Target's target vector.
-type Pair struct{ Source, Target uint32 }
+type Pair struct {
+	Source, Target uint32
+	// Repeats is how many more times than once the pair was drawn.
+	Repeats uint32
+}
 
 // A Sampler defines a method. It is called from many goroutines at once, and
 // must keep all state in its walkers and take all randomness from the Batch;
@@ -26,8 +30,9 @@ type Sampler interface {
 	Words() int
 	// Share returns how many walks start at node, relative to other nodes.
 	Share(g *csr.Graph, node uint32) float64
-	// Start fills in a new walker, which is zero but for its first word.
-	Start(walker []uint32)
+	// Start begins a number of walks from node, which is resident, by calling
+	// b.AddWalkers. It may take their first step too, and append to b.Pairs.
+	Start(b *Batch, node uint32, walks int)
 	// Step advances every walker of b, appends the pairs that this gives to
 	// b.Pairs, and removes the walkers that have ended.
 	Step(b *Batch)
@@ -53,6 +58,18 @@ type Batch struct {
 // NewBatch returns an empty batch for s, with all of g resident.
 func NewBatch(g *csr.Graph, s Sampler, seed uint64) *Batch {
 	return &Batch{Graph: g, Resident: csr.Range{End: g.Nodes()}, words: s.Words(), stream: random.New(seed)}
+}
+
+// AddWalkers adds count equal walkers. Words that are not given are zero.
+func (b *Batch) AddWalkers(count int, walker ...uint32) {
+	first := len(b.Walkers)
+	b.Walkers = append(b.Walkers, make([]uint32, count*b.words)...)
+	added := b.Walkers[first:]
+	for word, value := range walker {
+		for at := word; at < len(added); at += b.words {
+			added[at] = value
+		}
+	}
 }
 
 // Holds reports whether node's edges may be read.
@@ -82,6 +99,20 @@ func (b *Batch) DrawFrom(node uint32) uint32 {
 	var next [1]uint32
 	b.Graph.Draw([]uint32{node}, []uint64{b.stream.Uint64()}, next[:])
 	return next[0]
+}
+
+// spread shares walks among the out-neighbours of node by weight. Each gets its
+// due, rounded up or down at random (systematic sampling). Where walks outnumber
+// edges, that is both cheaper and less noisy than a draw for each walk.
+func (b *Batch) spread(node uint32, walks int, visit func(to, count uint32)) {
+	perWeight, due, given := float64(walks)/b.Graph.OutWeight(node), b.Float64(), 0
+	for to, weight := range b.Graph.Neighbors(node) {
+		due += perWeight * float64(weight)
+		if count := int(due) - given; count > 0 {
+			visit(to, uint32(count))
+			given += count
+		}
+	}
 }
 
 func resize[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }

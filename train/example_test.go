@@ -20,7 +20,8 @@ type twoHops struct{}
 
 func (twoHops) Words() int                       { return 3 }
 func (twoHops) Share(*csr.Graph, uint32) float64 { return 1 }
-func (twoHops) Start(walker []uint32)            { walker[1] = walker[0] }
+
+func (twoHops) Start(b *sampler.Batch, node uint32, walks int) { b.AddWalkers(walks, node, node, 0) }
 
 func (twoHops) Step(b *sampler.Batch) {
 	going := b.Walkers[:0]

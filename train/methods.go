@@ -36,7 +36,7 @@ var methods = map[string]method{
 	TwoWay:   {restarts: true, bothWays: true, noise: trainer.EvenNoise, sampler: rootedByDegree},
 	DeepWalk: {windowed: true, noise: trainer.FrequencyNoise, sampler: windowed},
 	Node2Vec: {windowed: true, biased: true, noise: trainer.FrequencyNoise, sampler: windowed},
-	LINE:     {noise: trainer.FrequencyNoise, sampler: func(Settings) sampler.Sampler { return sampler.Edges{} }},
+	LINE:     {noise: trainer.FrequencyNoise, sampler: func(Settings) sampler.Sampler { return sampler.Edges() }},
 }
 
 func (o Options) method() (method, error) {

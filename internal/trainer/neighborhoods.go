@@ -31,38 +31,34 @@ type neighborhoods struct {
 
 func (neighborhoods) Words() int                       { return 1 }
 func (neighborhoods) Share(*csr.Graph, uint32) float64 { return 1 }
-func (neighborhoods) Start([]uint32)                   {}
+func (neighborhoods) Step(*sampler.Batch)              {}
 
-func (n neighborhoods) Step(b *sampler.Batch) {
+// Start gives all of a node's pairs at once, so there are never any walkers.
+func (n neighborhoods) Start(b *sampler.Batch, u uint32, _ int) {
 	add := func(source, target uint32) {
 		if pair := (sampler.Pair{Source: source, Target: target}); n.keep == nil || n.keep(pair) {
 			b.Pairs = append(b.Pairs, pair)
 		}
 	}
-	link := func(u, v uint32) {
+	link := func(v uint32) {
 		if add(v, u); !b.Graph.Symmetric() {
 			add(u, v)
 		}
 	}
-	// A few at a time, as each node gives many pairs.
-	rest := max(0, len(b.Walkers)-64)
-	for _, u := range b.Walkers[rest:] {
-		add(u, u)
-		degree := b.Graph.Degree(u)
-		if n.degrees != nil {
-			n.degrees[u] = uint16(min(degree, math.MaxUint16))
-		}
-		if degree > maxNeighbors {
-			for range maxNeighbors {
-				link(u, b.DrawFrom(u))
-			}
-			continue
-		}
-		for v := range b.Graph.Neighbors(u) {
-			link(u, v)
-		}
+	add(u, u)
+	degree := b.Graph.Degree(u)
+	if n.degrees != nil {
+		n.degrees[u] = uint16(min(degree, math.MaxUint16))
 	}
-	b.Walkers = b.Walkers[:rest]
+	if degree > maxNeighbors {
+		for range maxNeighbors {
+			link(b.DrawFrom(u))
+		}
+		return
+	}
+	for v := range b.Graph.Neighbors(u) {
+		link(v)
+	}
 }
 
 func (t *trainer) walkNeighborhoods(ctx context.Context, n neighborhoods) error {
