@@ -128,9 +128,16 @@ func (l *layout) chooseEnds(o Options) error {
 	candidates := l.nameColumns()
 	if l.names != nil && len(candidates) >= 2 && (l.source == absent || l.target == absent) {
 		first, second := l.names[candidates[0]], l.names[candidates[1]]
+		twin := slices.IndexFunc(candidates, func(i int) bool { return areTwins(first, l.names[i]) })
 		switch {
+		case twin > 0 && precedesTwin(first, l.names[candidates[twin]]):
+			candidates = []int{candidates[0], candidates[twin]}
+		case twin > 0:
+			candidates = []int{candidates[twin], candidates[0]}
 		case len(candidates) > 2 && (compact(first) == "id" || hasWord(second, []string{"relation", "predicate", "interaction", "label"})):
 			candidates = nil // an id of the row or of a node? And the object of a triple comes third.
+		case len(candidates) > 2 && compact(first) != compact(second) && subject(first) == subject(second):
+			candidates = nil // user_id and user_name are one end
 		case hasWord(first, targetWords) && !hasWord(second, targetWords), hasWord(second, sourceWords) && !hasWord(first, sourceWords):
 			candidates = []int{candidates[1], candidates[0]}
 		}

@@ -22,6 +22,9 @@ const (
 var (
 	noWeight = Options{Weight: "none"}
 	sessions = Options{Sessions: "auto"}
+
+	eightRows  = strings.Repeat("ann,bob\n", 8)
+	eightEdges = strings.Repeat("ann>bob / ", 7) + "ann>bob"
 )
 
 var accepted = []form{
@@ -76,6 +79,15 @@ var accepted = []form{
 	{name: "numbered header", text: "node1,node2\nann,bob\nbob,cy\n", want: abc},
 	{name: "header over codes", text: "kunde,ware\nk1,w1\nk2,w1\nk3,w2\n", want: "k1>w1 / k2>w1 / k3>w2"},
 	{name: "header over capitals", text: "wer,kennt\n" + strings.Repeat("Ann,Bob\n", 8), want: strings.Repeat("Ann>Bob / ", 7) + "Ann>Bob"},
+	{name: "columns of identifiers", text: "fan_handle,idolName\nann,bob\nbob,cy\n", want: abc},
+	{name: "names that end like identifiers", text: "my_name,no_name\nann,surname\n", want: "my_name>no_name / ann>surname"},
+	{name: "twins", text: "hero1,hero2\n" + eightRows, want: eightEdges},
+	{name: "twins over names with digits", text: "peer_1,peer_2\nr2,d2\n" + eightRows, want: "r2>d2 / " + eightEdges},
+	{name: "twins among their kind", text: "gate_a,gate_b\nhall_c,ann\n" + eightRows, want: "gate_a>gate_b / hall_c>ann / " + eightEdges},
+	{name: "twin genes", text: "BRCA1,BRCA2\nEGFR,KRAS\n" + eightRows, want: "BRCA1>BRCA2 / EGFR>KRAS / " + eightEdges},
+	{name: "twins in any order", text: "gene_b,gene_a\nbob,ann\ncy,bob\n", want: abc},
+	{name: "twins apart", text: "user1_id,user1_city,user2_id,user2_city\n1,x,2,y\n2,y,3,z\n", want: ints},
+	{name: "twins that are no ends", text: "user,item,tag1,tag2\n1,2,x,y\n2,3,y,z\n", want: ints},
 	{name: "numbered names", text: "node1,node2\nnode3,node4\n", want: "node1>node2 / node3>node4"},
 	{name: "letters", text: "u v\nx y\n", want: "u>v / x>y"},
 	{name: "ends in names", text: "Start Bay,End Bay\nEnd Bay,Rye\n", want: "Start Bay>End Bay / End Bay>Rye"},
@@ -155,6 +167,7 @@ var refused = []form{
 	{name: "one column", text: "a\nb\n", want: "line 1: the target is missing"},
 	{name: "no target column", text: "Source,Weight\na,1\n", want: "--target"},
 	{name: "id of what", text: "id,foo,bar\n1,2,3\n", want: "--source"},
+	{name: "two columns for one end", text: "user_id,user_name,friend_id\n1,ann,2\n", want: "--source"},
 	{name: "triples", text: "head,relation,tail\na,likes,b\n", want: "--source"},
 	{name: "unknown column", text: "source,target\n1,2\n", o: Options{Weight: "w"}, want: `"source", "target"`},
 	{name: "timestamp", text: "1 2 1700000000\n", want: "--weight none"},
@@ -201,5 +214,19 @@ func TestRefusedForms(t *testing.T) {
 			_, _, err := readFile(writeFile(t, "edges", f.text), f.o)
 			wantError(t, err, f.want)
 		})
+	}
+}
+
+func TestPossibleHeaderIsQuoted(t *testing.T) {
+	for text, doubt := range map[string]bool{
+		"wer,kennt\nann,bob\n":    true,
+		"wer1,kennt2\nann,bob\n": true,
+		"u1,u2\nu3,u4\n":          false,
+		"ann,bob\nbob,cy\n":       false,
+	} {
+		_, account := mustRead(t, writeFile(t, "edges", text), Options{})
+		if notes := strings.Join(account.Notes, ""); strings.Contains(notes, "--header") != doubt {
+			t.Errorf("%q: notes %q", text, notes)
+		}
 	}
 }

@@ -1,6 +1,7 @@
 package edgelist
 
 import (
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -127,7 +128,39 @@ func isHeader(r row, below []row) bool {
 			apart++
 		}
 	}
-	return apart == 2 || hasHeaderWords(r, others)
+	return apart == 2 || hasHeaderWords(r, others) || hasTwinLabels(r, others)
+}
+
+// fewRows is the least from which the absence of a trait says something.
+const fewRows = 8
+
+// twinEnding is a mark such as those of hero1, partner_a and sideB. Its groups are what joins the mark to the name.
+var twinEnding = regexp.MustCompile(`([ _.-]?)\d+$|([ _.-]\pL)$|(\p{Ll}\p{Lu})$`)
+
+// hasTwinLabels recognises hero1,hero2 and partner_a,partner_b, where no name below is marked in that way. Names in
+// capitals, such as BRCA1 and BRCA2, are left alone.
+func hasTwinLabels(r row, below []row) bool {
+	style := func(name string) string {
+		switch m := twinEnding.FindStringSubmatch(name); {
+		case m == nil:
+			return ""
+		case m[2] != "":
+			return m[2][:1] + "a"
+		case m[3] != "":
+			return "A"
+		default:
+			return m[1] + "1"
+		}
+	}
+	label := r.cell(0)
+	own := style(label)
+	return len(below) >= fewRows && own != "" && areTwins(label, r.cell(1)) && strings.ContainsFunc(label, unicode.IsLower) &&
+		!anyName(below, func(name string) bool { return style(name) == own })
+}
+
+// anyName reports whether one of the first two cells of a row has a trait.
+func anyName(rows []row, has func(string) bool) bool {
+	return slices.ContainsFunc(rows, func(r row) bool { return has(r.cell(0)) || has(r.cell(1)) })
 }
 
 // standsApart reports whether all names have a trait that a label lacks, such as digits or capitals.
@@ -142,7 +175,7 @@ func standsApart(label string, names []string) bool {
 		func(name string) bool { return !strings.ContainsFunc(name, unicode.IsLower) },
 		func(name string) bool { return strings.ContainsAny(name, " ./@") },
 	}
-	return len(names) >= 8 && len(label) > 2 && slices.ContainsFunc(traits, func(has func(string) bool) bool {
+	return len(names) >= fewRows && len(label) > 2 && slices.ContainsFunc(traits, func(has func(string) bool) bool {
 		return !has(label) && all(names, has)
 	})
 }
@@ -182,12 +215,32 @@ func hasHeaderWords(r row, below []row) bool {
 	for _, name := range names {
 		short := len(name) == 1 // u and v, or x and y, are common names in small graphs
 		alike := func(cell string) bool { return stem(cell) == stem(name) || short && len(cell) == 1 }
-		if !isHeaderWord(name) && !placeholder.MatchString(name) || len(below) == 0 && (short || hasDigit(name)) ||
-			slices.ContainsFunc(below, func(b row) bool { return alike(b.cell(0)) || alike(b.cell(1)) }) {
+		if !isHeaderWord(name) && !placeholder.MatchString(name) && !labelsIDs(name, below) ||
+			len(below) == 0 && (short || hasDigit(name)) || anyName(below, alike) {
 			return false
 		}
 	}
 	return true
+}
+
+// labelsIDs recognises fan_handle and idolName, unless names below end in that word too. Morse Code and example.name
+// are names.
+func labelsIDs(label string, below []row) bool {
+	ending, _ := strings.CutPrefix(compact(label), subject(label))
+	return ending != "" && !strings.ContainsAny(label, " ./@") &&
+		!anyName(below, func(name string) bool { return strings.HasSuffix(strings.ToLower(name), ending) })
+}
+
+// mayBeHeader reports whether the first row of a table could be a header that nothing gave away. Names with digits, above
+// more of their kind, are no such doubt.
+func (l *layout) mayBeHeader(body []row) bool {
+	if l.weight != absent || l.attributes || len(body) < 2 {
+		return false
+	}
+	return all([]int{l.source, l.target}, func(column int) bool {
+		cell := body[0].cell(column)
+		return !isNumber(cell) && !occurs(cell, body[1:]) && !(hasDigit(cell) && all(cells(body, column), hasDigit))
+	})
 }
 
 // headerInComment returns the names in a line such as SNAP's "# FromNodeId ToNodeId", if it has one for each column.

@@ -117,8 +117,7 @@ func (l *layout) settleTable(t table, above []string, o Options) error {
 	l.boundWidth(o)
 	ids := slices.Concat(cells(body, l.source), cells(body, l.target))
 	l.numericIDs, l.integerIDs = numeric(ids), 4*count(ids, isInteger) > 3*len(ids)
-	if l.names == nil && o.Header != "no" && l.weight == absent && len(body) > 1 && !hasDigit(body[0].text) &&
-		!l.attributes && !occurs(body[0].cell(l.source), body[1:]) && !occurs(body[0].cell(l.target), body[1:]) {
+	if l.names == nil && o.Header != "no" && l.mayBeHeader(body) {
 		l.notef("the first row, %s, was read as data; if it is a header, pass --header", show(body[0].text))
 	}
 	var weights []string

@@ -17,12 +17,15 @@ var (
 	sessionWords = strings.Fields("session sess sid visit basket order visitor user uid customer")
 	itemWords    = strings.Fields("item iid product sku aid page article track song movie video url node")
 	nodeWords    = strings.Fields("id node vertex name label")
+	// idWords end the name of a column of identifiers, as in author_handle.
+	idWords = strings.Fields("id uid uuid name username handle login email url symbol accession asin sku code key title label")
 	// nounWords are further words by which a row over string names is known to be a header.
 	nounWords = strings.Fields(`id ids node nodes vertex name label index key edge col column u v i j x y left right first second
 		parent child head tail subject object relation type friend follows following neighbor neighbour author paper
 		actor character person member account gene protein drug disease city airport station word term tag hashtag
 		entity package dependency caller callee buyer seller employee manager query document domain link ego alter
-		prev curr next items sequence sessions`)
+		prev curr next items sequence sessions interactor bait prey predator ligand receptor regulator tf species
+		compound company country artist film book reviewer retweeter mentioned`)
 )
 
 var wordPattern = regexp.MustCompile(`\p{Lu}?\p{Ll}+|\p{Lu}+|\p{L}+|\d+`)
@@ -86,6 +89,34 @@ func namedEnds(names []string) (source, target int, ok bool) {
 	return source, target, best > 0
 }
 
+// twinMarks tell apart two columns of one kind, as in gene_a and gene_b. The first of each pair is the source's.
+var twinMarks = [][2]string{{"a", "b"}, {"1", "2"}, {"0", "1"}, {"x", "y"}, {"i", "j"}, {"u", "v"}, {"left", "right"}}
+
+// precedesTwin reports whether two names differ only in one of the twinMarks.
+func precedesTwin(first, second string) bool {
+	a, b := words(first), words(second)
+	if len(a) != len(b) || len(a) < 2 || placeholder.MatchString(first) {
+		return false
+	}
+	for i := range a {
+		if a[i] != b[i] {
+			return slices.Contains(twinMarks, [2]string{a[i], b[i]}) && slices.Equal(a[i+1:], b[i+1:])
+		}
+	}
+	return false
+}
+
+func areTwins(a, b string) bool { return precedesTwin(a, b) || precedesTwin(b, a) }
+
+// subject is what a column is about: "user" for user_id and for userName.
+func subject(name string) string {
+	list := words(name)
+	if n := len(list); n > 1 && slices.Contains(idWords, list[n-1]) {
+		list = list[:n-1]
+	}
+	return strings.Join(list, "")
+}
+
 // columnFor finds the column named for the earliest of the words, as in "session" or "session_id".
 func columnFor(names, list []string) int {
 	for _, word := range list {
@@ -98,7 +129,7 @@ func columnFor(names, list []string) int {
 	return absent
 }
 
-var headerWords = slices.Concat(sourceWords, targetWords, weightWords, amountWords, timeWords, sessionWords, itemWords, nounWords)
+var headerWords = slices.Concat(sourceWords, targetWords, weightWords, amountWords, timeWords, sessionWords, itemWords, idWords, nounWords)
 
 // isHeaderWord reports whether a name is made of words that headers use, as in user_id, Protein A and node2.
 func isHeaderWord(name string) bool {
