@@ -75,6 +75,9 @@ With --json, the result holds each node's place and group.`,
 		if err != nil {
 			return err
 		}
+		if picture.UnknownLines > 0 {
+			cmd.PrintErrf("appooc: lines of the label file that name no known node: %d\n", picture.UnknownLines)
+		}
 		return printResult(cmd, picture, func(w io.Writer) {
 			fmt.Fprintf(w, "%s: %d of %d nodes, %d edges\n", args[1], len(picture.Nodes), model.Nodes(), picture.Edges)
 		})

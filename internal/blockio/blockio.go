@@ -24,9 +24,6 @@ func NewWriter(dst io.WriterAt, offset int64, blockSize int, observe func(block 
 	return &Writer{dst: dst, offset: offset, blockSize: blockSize, observe: observe}
 }
 
-// Offset returns where in the file the next byte will go.
-func (w *Writer) Offset() int64 { return w.offset + int64(len(w.filling)) }
-
 // Write implements io.Writer.
 func (w *Writer) Write(p []byte) (int, error) {
 	written := 0

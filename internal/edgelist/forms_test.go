@@ -219,10 +219,10 @@ func TestRefusedForms(t *testing.T) {
 
 func TestPossibleHeaderIsQuoted(t *testing.T) {
 	for text, doubt := range map[string]bool{
-		"wer,kennt\nann,bob\n":    true,
+		"wer,kennt\nann,bob\n":   true,
 		"wer1,kennt2\nann,bob\n": true,
-		"u1,u2\nu3,u4\n":          false,
-		"ann,bob\nbob,cy\n":       false,
+		"u1,u2\nu3,u4\n":         false,
+		"ann,bob\nbob,cy\n":      false,
 	} {
 		_, account := mustRead(t, writeFile(t, "edges", text), Options{})
 		if notes := strings.Join(account.Notes, ""); strings.Contains(notes, "--header") != doubt {

@@ -196,6 +196,12 @@ func isPandasHeader(r row, below []row) bool {
 	return true
 }
 
+// hasUntitledRowNumbers recognises R's write.table, which has no title for its first column.
+func hasUntitledRowNumbers(header, first row) bool {
+	return first.width() == header.width()+1 && strings.HasPrefix(header.text, `"`) && strings.HasPrefix(first.text, `"1"`) &&
+		!isNumber(header.cell(0))
+}
+
 // looksLikeLabel tells "duration" from a damaged number such as "approx 3" or "#DIV/0!".
 func looksLikeLabel(cell string) bool {
 	first := cell[0]

@@ -4,13 +4,13 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"slices"
+	"fmt"
 )
 
 // KnownNames reads a list of nodes for a caller that can tell which names exist. A line that is exactly such a name is that name,
 // even if it looks like a comment, a header or a row of a table.
 func KnownNames(ctx context.Context, file string, exists func(name []byte) bool, each func(line int, name []byte) error) error {
-	r := knownReader{sniff: sniffNames}
+	r := knownReader{sniff: func(s *sample) (*layout, error) { return sniffNames(s), nil }}
 	return r.read(ctx, file, func(line int, text []byte) error {
 		fields, err := r.fields(line, text)
 		isUsual := err == nil && len(fields) == 1 && bytes.Equal(fields[0], text)
@@ -26,11 +26,11 @@ func KnownNames(ctx context.Context, file string, exists func(name []byte) bool,
 	})
 }
 
-// KnownPairs is KnownNames for pairs: the first two columns, or those that a header calls source and target.
+// KnownPairs is KnownNames for pairs. It finds their columns as Read does.
 func KnownPairs(ctx context.Context, file string, exists func(name []byte) bool, each func(line int, source, target []byte) error) error {
-	r := knownReader{sniff: sniffRows}
-	source, target, started := 0, 1, false
+	r := knownReader{sniff: func(s *sample) (*layout, error) { return sniffPairs(s, exists) }}
 	return r.read(ctx, file, func(line int, text []byte) error {
+		source, target := r.layout.source, r.layout.target
 		fields, err := r.fields(line, text)
 		left, rest, tabbed := bytes.Cut(text, []byte{'\t'})
 		right, _, _ := bytes.Cut(rest, []byte{'\t'})
@@ -43,25 +43,34 @@ func KnownPairs(ctx context.Context, file string, exists func(name []byte) bool,
 			return nil
 		case err != nil || len(fields) <= max(source, target):
 			return r.lineError(line, err, "a pair needs a source and a target")
-		case !started && IsHeader(fields[:2]) && !slices.ContainsFunc(fields[:2], exists):
-			if s, t := columnCalled(fields, "source"), columnCalled(fields, "target"); s >= 0 && t >= 0 {
-				source, target = s, t
-			}
-			started = true
-			return nil
 		}
-		started = true
 		return each(line, fields[source], fields[target])
 	})
 }
 
-func columnCalled(header [][]byte, name string) int {
-	return slices.IndexFunc(header, func(field []byte) bool { return bytes.EqualFold(field, []byte(name)) })
+func sniffPairs(s *sample, exists func(name []byte) bool) (*layout, error) {
+	d := s.findDialect(Options{})
+	d.attributes = false
+	l := &layout{dialect: *d, first: s.start, columns: columns{source: 0, target: 1}}
+	rows := s.settleMarks(&l.dialect)
+	if len(rows) == 0 {
+		return l, nil
+	}
+	t := findTable(rows, Options{})
+	if t.header == nil || anyName(rows[:len(t.title)+1], func(name string) bool { return exists([]byte(name)) }) {
+		return l, nil
+	}
+	l.width = usualWidth(t.body)
+	l.readHeader(*t.header, t.body)
+	if l.chooseColumns(t.body, Options{Weight: none}) != nil {
+		return nil, fmt.Errorf("cannot tell the pair among the columns %s; give two of them the titles source and target", l.listNames())
+	}
+	return l, nil
 }
 
 // knownReader reads lines as they are, and splits them on request as the file's layout says.
 type knownReader struct {
-	sniff  func(*sample) *layout
+	sniff  func(*sample) (*layout, error)
 	file   string
 	layout *layout
 	split  splitter
@@ -70,10 +79,12 @@ type knownReader struct {
 
 func (r *knownReader) read(ctx context.Context, file string, each func(line int, text []byte) error) error {
 	r.file = file
-	return readRows(ctx, file, func(s *sample) *layout {
-		r.layout = r.sniff(s)
+	return readRows(ctx, file, func(s *sample) (_ *layout, err error) {
+		if r.layout, err = r.sniff(s); err != nil {
+			return nil, err
+		}
 		r.split.dialect = &r.layout.dialect
-		return &layout{dialect: dialect{sep: noSep}, first: s.start} // without comment marks
+		return &layout{dialect: dialect{sep: noSep}, first: s.start}, nil // without comment marks
 	}, nil, func(line int, whole [][]byte) error { return each(line, whole[0]) })
 }
 

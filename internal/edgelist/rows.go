@@ -10,38 +10,17 @@ import (
 	"strings"
 )
 
-// Rows passes the fields of each row of a text table to each, in order, with its line number. Compression, encoding,
-// separator, quoting, comments and empty rows are handled as Read handles them. A header is passed on like any row:
-// IsHeader helps to tell. The fields are valid only during the call, and each's errors come back as they are.
-//
-// A line that looks like a comment is a row if it has several fields and the first is a name that exists.
-func Rows(ctx context.Context, file string, exists func(name []byte) bool, each func(line int, fields [][]byte) error) error {
-	return readRows(ctx, file, sniffRows, func(_ []byte, fields [][]byte) bool { return len(fields) > 1 && exists(fields[0]) }, each)
-}
-
-func sniffRows(s *sample) *layout {
-	d := s.findDialect(Options{})
-	s.settleMarks(d)
-	d.attributes = false
-	return &layout{dialect: *d, first: s.start}
-}
-
-// IsHeader reports whether all fields are words that headers use, such as source, node_id or label.
-func IsHeader(fields [][]byte) bool {
-	return all(fields[:filled(fields)], func(f []byte) bool { return len(f) != 1 && (len(f) == 0 || isHeaderWord(string(f))) })
-}
-
 // readNames passes each name in a list of nodes to each, in order, with its line number. The file has a name on each line,
 // spaces and all, or is a table whose id column, or else first column, holds the names. A header is skipped.
 // It returns notes on the lines that it passed over, since any of them could be a name.
 func readNames(ctx context.Context, file string, each func(line int, name []byte) error) (notes []string, err error) {
 	var l *layout
 	var comments Sighting
-	err = readRows(ctx, file, func(s *sample) *layout {
+	err = readRows(ctx, file, func(s *sample) (*layout, error) {
 		l = sniffNames(s)
 		fromTop := *l
 		fromTop.first = s.start
-		return &fromTop
+		return &fromTop, nil
 	}, func(comment []byte, _ [][]byte) bool {
 		comments.see(comment)
 		return false
@@ -110,8 +89,9 @@ func sniffNames(s *sample) *layout {
 	return l
 }
 
-// readRows asks isData about each comment, giving it the fields if the line can be split.
-func readRows(ctx context.Context, file string, settle func(*sample) *layout, isData func(comment []byte, fields [][]byte) bool,
+// readRows passes the fields of each row of a text table to each, in order, with its line number. It asks isData about
+// each comment, giving it the fields if the line can be split. The fields are valid only during the call.
+func readRows(ctx context.Context, file string, settle func(*sample) (*layout, error), isData func(comment []byte, fields [][]byte) bool,
 	each func(int, [][]byte) error) error {
 	o := Options{Memory: 1 << 30} // only a decompressor's window can come near it
 	in, err := open(ctx, file, o)
@@ -122,7 +102,10 @@ func readRows(ctx context.Context, file string, settle func(*sample) *layout, is
 	if in.parquet {
 		return in.wrap(errors.New("this is Parquet, where a text table is needed"))
 	}
-	l := settle(newSample(in.head, in.whole, 0))
+	l, err := settle(newSample(in.head, in.whole, 0))
+	if err != nil {
+		return in.wrap(err)
+	}
 	src := newTextSource(in, l, o)
 	at, err := src.start(Position{})
 	if err != nil {

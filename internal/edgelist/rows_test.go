@@ -2,23 +2,9 @@ package edgelist
 
 import (
 	"context"
-	"fmt"
 	"strings"
 	"testing"
 )
-
-func TestRows(t *testing.T) {
-	path := writeFile(t, "pairs", compress(t, "gzip", "\ufeff# pairs\r\nnode;label\r\n\r\n\"a;b\"; c ;\r\n#go;x;y"))
-	var got []string
-	err := Rows(context.Background(), path, func([]byte) bool { return false }, func(line int, fields [][]byte) error {
-		got = append(got, fmt.Sprintf("%d %q %v", line, fields, IsHeader(fields)))
-		return nil
-	})
-	const want = `2 ["node" "label"] true, 4 ["a;b" "c"] false, 5 ["#go" "x" "y"] false`
-	if got := strings.Join(got, ", "); err != nil || got != want {
-		t.Errorf("got %s, error %v", got, err)
-	}
-}
 
 func TestReadNodes(t *testing.T) {
 	for text, want := range map[string]string{

@@ -144,8 +144,7 @@ func (l *layout) settleTable(t table, above []string, o Options) error {
 func (l *layout) readHeader(header row, body []row) {
 	l.first, l.headerLine = header.after, header.text
 	l.names = header.fields[:header.width()]
-	// R's write.table has no name for its first column, which numbers the rows.
-	if len(body) > 0 && l.width == len(l.names)+1 && body[0].cell(0) == "1" && strings.HasPrefix(header.text, `"`) && strings.HasPrefix(body[0].text, `"`) {
+	if len(body) > 0 && l.width == len(l.names)+1 && hasUntitledRowNumbers(header, body[0]) {
 		l.names = slices.Insert(l.names, 0, "")
 	}
 	l.width = len(l.names)

@@ -9,8 +9,6 @@ import (
 	"maps"
 	"math"
 	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/zeebo/xxh3"
 
@@ -18,12 +16,10 @@ import (
 	"appooc/mmapemb"
 )
 
-// MaxClasses is the most distinct labels that a file may hold.
-const MaxClasses = 10_000
+// maxClasses is the most distinct labels that a file may hold.
+const maxClasses = 10_000
 
-// File is a text table. Each line holds a node's name and its labels, and a name
-// may come again. In a file of one column, as KONECT publishes them, line i
-// labels the node named i.
+// File is a text table of names and their labels; docs/input.md gives its forms.
 type File struct {
 	Path   string
 	Column string // the one column to read, by its header or its number from 1
@@ -57,84 +53,32 @@ func InModel(model *mmapemb.Model) Find {
 
 // Read returns at most limit labelled nodes.
 func (f File) Read(ctx context.Context, find Find, limit int, seed uint64) (*Set, error) {
-	s := sample{find: find, limit: limit, seed: seed, ceiling: math.MaxUint64, nodes: map[int]*node{}, classes: map[string]int{}}
-	var l *layout
-	take := func(line int, fields [][]byte) (err error) {
-		if l == nil {
-			if l, err = f.layout(line, fields, find); err != nil || line == l.header {
-				return err
-			}
-		}
-		switch {
-		case l.numbered && len(fields) > 1:
-			return fmt.Errorf("%d columns, but the first line has one", len(fields))
-		case l.numbered && string(fields[0]) == l.title:
-			return fmt.Errorf("%q is a label here, so line %d may be one too, and no header; put a line \"label\" at the top", l.title, l.header)
-		case l.numbered:
-			return s.add([]byte(strconv.Itoa(line-l.header)), fields)
-		case l.column > 0:
-			return s.add(fields[0], fields[min(l.column, len(fields)):min(l.column+1, len(fields))])
-		}
-		return s.add(fields[0], fields[1:])
-	}
+	return f.read(ctx, sample{find: find, limit: limit, seed: seed})
+}
+
+// ReadRows returns the labels of some rows, which ascend.
+func (f File) ReadRows(ctx context.Context, find Find, rows []int) (*Set, error) {
+	return f.read(ctx, sample{find: find, limit: len(rows), only: rows})
+}
+
+func (f File) read(ctx context.Context, s sample) (*Set, error) {
+	s.ceiling, s.nodes, s.classes = math.MaxUint64, map[int]*node{}, map[string]int{}
 	var findErr error
 	exists := func(name []byte) bool {
-		row, err := find(name)
+		row, err := s.find(name)
 		findErr = cmp.Or(findErr, err)
 		return err == nil && row >= 0
 	}
-	err := edgelist.Rows(ctx, f.Path, exists, func(line int, fields [][]byte) error {
-		if err := take(line, fields); err != nil {
-			return &edgelist.LineError{File: f.Path, Unit: "line", Line: line, Cause: err}
-		}
-		return nil
-	})
-	if err = cmp.Or(findErr, err); err != nil {
+	err := edgelist.KnownLabels(ctx, f.Path, f.Column, exists, s.add)
+	switch err = cmp.Or(findErr, err); {
+	case err != nil:
 		return nil, err
+	case len(s.nodes) > 0:
+		return s.set(), nil
+	case s.only != nil:
+		return nil, fmt.Errorf("%s: no line labels one of the listed nodes", f.Path)
 	}
-	if len(s.nodes) == 0 {
-		return nil, fmt.Errorf("%s: no line labels a known node; a line should hold a node's name, then its labels", f.Path)
-	}
-	return s.set(), nil
-}
-
-type layout struct {
-	header   int    // its line, or 0
-	title    string // the header's first field
-	numbered bool   // lines hold no names
-	column   int    // of the labels, from 0; 0 for all after the name
-}
-
-// layout reads the first row.
-func (f File) layout(line int, fields [][]byte, find Find) (*layout, error) {
-	l := &layout{numbered: len(fields) == 1}
-	row, err := find(fields[0])
-	if err != nil {
-		return nil, err
-	}
-	if row < 0 && edgelist.IsHeader(fields[:1]) {
-		l.header, l.title = line, string(fields[0])
-	}
-	titles := make([]string, len(fields))
-	for i, field := range fields {
-		titles[i] = strings.ToLower(string(field))
-	}
-	if f.Column != "" {
-		number, err := strconv.Atoi(f.Column)
-		if l.column = slices.Index(titles, strings.ToLower(f.Column)); l.column > 0 && (row < 0 || err != nil) {
-			l.header = line
-		} else if err == nil && number >= 2 && number <= len(fields) {
-			l.column = number - 1
-		} else {
-			return nil, fmt.Errorf("no label column %q among %q", f.Column, fields)
-		}
-	} else if l.header > 0 && slices.ContainsFunc(titles[1:], func(title string) bool {
-		const counter = "0123456789 _" // label1, label2 and so on are one thing
-		return strings.TrimRight(title, counter) != strings.TrimRight(titles[1], counter)
-	}) {
-		return nil, fmt.Errorf("which of %q holds the labels? Name it with --label-column", fields[1:])
-	}
-	return l, nil
+	return nil, fmt.Errorf("%s: no line labels a known node; a line should hold a node's name, then its labels", f.Path)
 }
 
 type node struct {
@@ -148,6 +92,7 @@ type node struct {
 type sample struct {
 	find          Find
 	limit         int
+	only          []int // if set, the rows to take
 	seed, ceiling uint64
 	nodes         map[int]*node
 	classes       map[string]int
@@ -164,14 +109,14 @@ func (s *sample) add(name []byte, labels [][]byte) error {
 		s.unknown++
 		return err
 	}
+	if _, listed := slices.BinarySearch(s.only, row); s.only != nil && !listed {
+		return nil
+	}
 	for _, label := range labels {
-		if len(label) == 0 {
-			continue
-		}
 		class, seen := s.classes[string(label)]
 		if !seen {
-			if class = len(s.classes); class == MaxClasses {
-				return fmt.Errorf("more than %d distinct labels", MaxClasses)
+			if class = len(s.classes); class == maxClasses {
+				return fmt.Errorf("more than %d distinct labels", maxClasses)
 			}
 			s.classes[string(label)] = class
 		}

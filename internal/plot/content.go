@@ -19,42 +19,32 @@ const maxEdges = 200_000
 // chooseRows returns the rows to draw, ascending, and their labels if asked for.
 // A sample is taken from the labelled nodes, which may be few.
 func chooseRows(ctx context.Context, model *mmapemb.Model, o Options, rng *rand.Rand) (rows []int, labelled *labels.Set, err error) {
-	find, limit := labels.InModel(model), o.Sample
+	find := labels.InModel(model)
 	switch {
 	case o.NodesFile != "":
-		listed, err := listedRows(ctx, o.NodesFile, find)
-		if err != nil {
-			return nil, nil, err
-		}
-		rows, limit = slices.Sorted(maps.Values(listed)), len(listed)
-		find = func(name []byte) (int, error) {
-			if row, ok := listed[string(name)]; ok {
-				return row, nil
-			}
-			return -1, nil
-		}
+		rows, err = listedRows(ctx, o.NodesFile, find)
 	case o.Labels.Path == "" || model.Nodes() <= o.Sample:
 		rows = sampleRows(model.Nodes(), o.Sample, rng)
 	}
-	if o.Labels.Path == "" {
-		return rows, nil, nil
+	switch {
+	case err != nil || o.Labels.Path == "":
+	case o.NodesFile != "":
+		labelled, err = o.Labels.ReadRows(ctx, find, rows)
+	default:
+		if labelled, err = o.Labels.Read(ctx, find, o.Sample, o.Seed); err == nil && rows == nil {
+			rows = labelled.Rows
+		}
 	}
-	if labelled, err = o.Labels.Read(ctx, find, limit, o.Seed); err != nil {
-		return nil, nil, err
-	}
-	if rows == nil {
-		rows = labelled.Rows
-	}
-	return rows, labelled, nil
+	return rows, labelled, err
 }
 
-// listedRows returns the row of each name in a file.
-func listedRows(ctx context.Context, file string, find labels.Find) (map[string]int, error) {
-	listed := map[string]int{}
+// listedRows returns the distinct rows of the names in a file, ascending.
+func listedRows(ctx context.Context, file string, find labels.Find) ([]int, error) {
+	listed := map[int]bool{}
 	exists := func(name []byte) bool { row, err := find(name); return err == nil && row >= 0 }
 	err := edgelist.KnownNames(ctx, file, exists, func(line int, name []byte) error {
 		row, err := find(name)
-		listed[string(name)] = row
+		listed[row] = true
 		switch {
 		case err != nil:
 		case row < 0:
@@ -69,7 +59,7 @@ func listedRows(ctx context.Context, file string, find labels.Find) (map[string]
 	if err == nil && len(listed) == 0 {
 		err = fmt.Errorf("%s names no node", file)
 	}
-	return listed, err
+	return slices.Sorted(maps.Keys(listed)), err
 }
 
 // sampleRows draws up to size of the first n rows, by Floyd's algorithm.

@@ -51,6 +51,8 @@ type Node struct {
 type Picture struct {
 	Nodes []Node `json:"nodes"`
 	Edges int    `json:"edges"`
+	// UnknownLines are those of the label file that were looked up and name no node.
+	UnknownLines int `json:"unknown_lines,omitempty"`
 }
 
 // Nodes draws the model's nodes, or a sample of them, so that nodes with
@@ -85,7 +87,9 @@ func Nodes(ctx context.Context, model *mmapemb.Model, out Output, o Options) (Pi
 		return Picture{}, err
 	}
 	var groups []string
+	picture := Picture{Edges: len(figure.edges)}
 	if labelled != nil {
+		picture.UnknownLines = labelled.Unknown
 		groups = figure.colourByLabel(rows, labelled)
 	} else {
 		groups = figure.colourByCluster(kMeans(vectors, min(o.Clusters, len(rows)), rng))
@@ -109,7 +113,6 @@ func Nodes(ctx context.Context, model *mmapemb.Model, out Output, o Options) (Pi
 		}
 	}
 	figure.title = cmp.Or(o.Title, fmt.Sprintf("%s of %d of %d nodes", layout, len(rows), model.Nodes()))
-	picture := Picture{Edges: len(figure.edges)}
 	for i, p := range at {
 		figure.marks[i].at = p
 		picture.Nodes = append(picture.Nodes, Node{figure.marks[i].name, p.x, p.y, groups[i]})
