@@ -64,13 +64,10 @@ func (c *conversion) run(files []string) (report Report, err error) {
 }
 
 func describeFiles(files []string) string {
-	switch {
-	case len(files) != 1:
-		return fmt.Sprintf("%d files", len(files))
-	case files[0] == "-":
-		return "standard input"
+	if len(files) == 1 {
+		return edgelist.DisplayName(files[0])
 	}
-	return files[0]
+	return fmt.Sprintf("%d files", len(files))
 }
 
 func (c *conversion) direction(input Account) direction {

@@ -29,11 +29,11 @@ the same command resumes an interrupted conversion of files.`,
   appooc convert --undirected --weight count friends.csv graph.csr
   appooc convert --memory 8GiB --tmp /scratch spark-output/ graph.csr
   zcat clicks.gz | appooc convert --sessions - graph.csr`,
-		Args: func(_ *cobra.Command, args []string) error {
+		Args: func(cmd *cobra.Command, args []string) error {
 			if len(args) < 2 {
 				return usagef("convert needs at least one input, and then the graph file to write")
 			}
-			return nil
+			return checkDetachedValues(cmd, args)
 		},
 	}
 	var o convert.Options

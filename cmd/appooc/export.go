@@ -51,14 +51,6 @@ one vector of twice the length: the source, then the target.`,
 	return cmd
 }
 
-func completeWith[T ~string](cmd *cobra.Command, flag string, choices []T) {
-	words := make([]string, len(choices))
-	for i, choice := range choices {
-		words[i] = string(choice)
-	}
-	cobra.CheckErr(cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp)))
-}
-
 func runExport(cmd *cobra.Command, modelDir, out string, o export.Options) error {
 	if err := o.Validate(); err != nil {
 		return usagef("%w", err)

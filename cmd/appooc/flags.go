@@ -40,6 +40,15 @@ func printResult(cmd *cobra.Command, value any, text func(io.Writer)) error {
 	return out.Flush()
 }
 
+// completeWith offers choices, and no file names, for a flag.
+func completeWith[T ~string](cmd *cobra.Command, flag string, choices []T) {
+	words := make([]string, len(choices))
+	for i, choice := range choices {
+		words[i] = string(choice)
+	}
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp)))
+}
+
 type memoryFlag uint64
 
 func (*memoryFlag) Type() string     { return "SIZE" }

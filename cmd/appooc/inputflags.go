@@ -1,6 +1,8 @@
 package main
 
 import (
+	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -14,8 +16,7 @@ func addInputFlags(cmd *cobra.Command) *edgelist.Options {
 	f := cmd.Flags()
 	choice := func(value *string, name, usage string, values ...string) {
 		f.StringVar(value, name, "", usage)
-		// This fails only for a flag that is missing or has a completion already.
-		_ = cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp))
+		completeWith(cmd, name, values)
 	}
 	choice(&o.Format, "format", "input `format`, if the file does not say: "+strings.Join(edgelist.Formats, ", "), edgelist.Formats...)
 	choice(&o.Source, "source", "`column` of sources, by name or by number from 1")
@@ -37,4 +38,19 @@ func addInputFlags(cmd *cobra.Command) *edgelist.Options {
 	choice(&o.ItemColumn, "item-column", "with --sessions, the `column` of items")
 	f.StringVar(&o.Nodes, "nodes", "", "`file` of names that get a row even without edges")
 	return o
+}
+
+// checkDetachedValues catches "--header no", where the flag stands alone and its value would be taken for a file.
+func checkDetachedValues(cmd *cobra.Command, args []string) error {
+	for name, values := range map[string][]string{"header": {"yes", "no"}, "sessions": {"lines", "rows"}} {
+		for _, arg := range args {
+			if flag := cmd.Flag(name); flag.Value.String() != flag.NoOptDefVal || !slices.Contains(values, arg) {
+				continue
+			}
+			if _, err := os.Stat(arg); err != nil {
+				return usagef("write --%s=%s, with an equals sign", name, arg)
+			}
+		}
+	}
+	return nil
 }

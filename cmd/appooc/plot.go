@@ -44,6 +44,7 @@ With --json, the result holds each node's place and group.`,
 	loss := flags.Bool("loss", false, "draw the loss of each sweep instead")
 	overwrite := flags.Bool("overwrite", false, "replace OUT even if appooc did not draw it")
 	threads := addThreadsFlag(cmd)
+	completeWith(cmd, "layout", []string{"tsne", "pca"})
 	cmd.MarkFlagsMutuallyExclusive("labels", "clusters")
 	cmd.MarkFlagsMutuallyExclusive("nodes", "sample")
 	for _, name := range []string{"labels", "clusters", "sample", "nodes", "graph", "names", "vectors", "layout", "perplexity"} {
@@ -98,6 +99,8 @@ func checkPlotFlags(o plot.Options, layout string) error {
 		return usagef("--sample must be from 1 to %d", plot.MaxNodes)
 	case o.Clusters < 1 || o.Clusters > plot.MaxColours:
 		return usagef("--clusters must be from 1 to %d", plot.MaxColours)
+	case o.Labels.Column != "" && o.Labels.Path == "":
+		return usagef("--label-column needs --labels")
 	case o.Names < 0:
 		return usagef("--names must not be negative")
 	case o.Perplexity != 0 && !(o.Perplexity >= 1 && o.Perplexity <= 200):

@@ -27,6 +27,7 @@ var binaryFormats = []struct {
 	{0, "SEQ\x06", "a Hadoop sequence file", export},
 	{0, "ARROW1", "an Arrow file", export},
 	{0, "SQLite format", "an SQLite database", export},
+	{0, "APPOOCSR", "an appooc graph", "`appooc edges` prints its edges"},
 	{0, "\x93NUMPY", "a NumPy array", export},
 }
 

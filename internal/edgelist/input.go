@@ -41,10 +41,8 @@ type input struct {
 }
 
 func open(ctx context.Context, path string, o Options) (*input, error) {
-	in := &input{path: path, name: path, file: os.Stdin, window: o.decoderMemory()}
-	if path == "-" {
-		in.name = "standard input"
-	} else {
+	in := &input{path: path, name: DisplayName(path), file: os.Stdin, window: o.decoderMemory()}
+	if path != "-" {
 		f, err := os.Open(path)
 		if err != nil {
 			return nil, err

@@ -35,7 +35,7 @@ func readNames(ctx context.Context, file string, each func(line int, name []byte
 			err = checkBytes(fields[l.source])
 		}
 		if err != nil {
-			return &LineError{File: file, Unit: "line", Line: line, Cause: fmt.Errorf("the name %w", err)}
+			return &LineError{File: DisplayName(file), Unit: "line", Line: line, Cause: fmt.Errorf("the name %w", err)}
 		}
 		return each(line, fields[l.source])
 	})

@@ -54,7 +54,7 @@ func listedRows(ctx context.Context, file string, find labels.Find) ([]int, erro
 		default:
 			return nil
 		}
-		return &edgelist.LineError{File: file, Unit: "line", Line: line, Cause: err}
+		return &edgelist.LineError{File: edgelist.DisplayName(file), Unit: "line", Line: line, Cause: err}
 	})
 	if err == nil && len(listed) == 0 {
 		err = fmt.Errorf("%s names no node", file)
