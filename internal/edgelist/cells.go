@@ -45,7 +45,7 @@ func appendFloat(data []byte, x float64) []byte {
 
 // appendText keeps just enough of a text that is too long for it to be refused.
 func appendText(data, text []byte) []byte {
-	text = text[:min(len(text), MaxName+1)]
+	text = text[:min(len(text), maxName+1)]
 	return append(binary.LittleEndian.AppendUint16(append(data, byte(textCell)), uint16(len(text))), text...)
 }
 

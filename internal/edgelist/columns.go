@@ -56,7 +56,7 @@ func (l *layout) chooseColumns(body []row, o Options) (err error) {
 			return err
 		}
 	}
-	if err := l.chooseEnds(o); err != nil {
+	if err := l.chooseEnds(body, o); err != nil {
 		return err
 	}
 	if i := slices.IndexFunc(l.names, func(n string) bool { return compact(n) == "type" }); i >= 0 && l.isFree(i) && !most(cells(body, i), hasDigit) {
@@ -107,7 +107,7 @@ func (l *layout) nameColumns() []int {
 				continue
 			}
 			if name := compact(l.names[i]); slices.Contains(weightWords, name) || slices.Contains(amountWords, name) ||
-				slices.Contains(timeWords, name) || name == "type" {
+				slices.Contains(timeWords, name) || l.width > 2 && endsInWord(l.names[i], timeWords) || name == "type" {
 				continue
 			}
 		}
@@ -118,7 +118,7 @@ func (l *layout) nameColumns() []int {
 	return list
 }
 
-func (l *layout) chooseEnds(o Options) error {
+func (l *layout) chooseEnds(body []row, o Options) error {
 	if err := l.pickEnds("--source", o.Source, "--target", o.Target); err != nil {
 		return err
 	}
@@ -134,18 +134,42 @@ func (l *layout) chooseEnds(o Options) error {
 			candidates = []int{candidates[0], candidates[twin]}
 		case twin > 0:
 			candidates = []int{candidates[twin], candidates[0]}
-		case len(candidates) > 2 && (compact(first) == "id" || hasWord(second, []string{"relation", "predicate", "interaction", "label"})):
-			candidates = nil // an id of the row or of a node? And the object of a triple comes third.
-		case len(candidates) > 2 && compact(first) != compact(second) && subject(first) == subject(second):
-			candidates = nil // user_id and user_name are one end
+		case len(candidates) > 2 && mayEndThird(first, second, l.names[candidates[2]], cells(body, candidates[0])):
+			candidates = nil
 		case hasWord(first, targetWords) && !hasWord(second, targetWords), hasWord(second, sourceWords) && !hasWord(first, sourceWords):
 			candidates = []int{candidates[1], candidates[0]}
 		}
+	}
+	dated := func(column int) bool { return len(body) > 0 && all(cells(body, column), isoDate.MatchString) }
+	if l.names == nil && l.width > 2 && l.source == absent && dated(0) && !dated(1) {
+		return lineErrorf(body[0].line(), "column 1 (%s) looks like a time; pick the columns with --source and --target", show(body[0].cell(0)))
 	}
 	if !l.fillEnds(candidates, candidates) {
 		return fmt.Errorf("cannot tell the source and the target among the columns %s; pick them with --source and --target", l.listNames())
 	}
 	return nil
+}
+
+// mayEndThird reports whether, of three titles, the first two may not be the source and the target.
+func mayEndThird(first, second, third string, firstCells []string) bool {
+	isID := func(title string) bool { return endsInWord(title, []string{"id"}) }
+	namesRow := compact(first) == "id" || isID(first) && (slices.Contains(eventWords, subject(first)) || isID(third) && countsUp(firstCells))
+	isTriple := hasWord(second, []string{"relation", "predicate", "interaction", "label"})
+	oneNode := compact(first) != compact(second) && subject(first) == subject(second) // user_id and user_name
+	return namesRow || isTriple || oneNode
+}
+
+// countsUp reports whether cells are integers that rise with each row, as a table's own key does.
+func countsUp(cells []string) bool {
+	var previous uint64
+	for i, cell := range cells {
+		id, ok := canonicalID([]byte(cell))
+		if !ok || i > 0 && id <= previous {
+			return false
+		}
+		previous = id
+	}
+	return len(cells) >= fewRows
 }
 
 func (l *layout) chooseWeight(body []row) error {
@@ -175,8 +199,7 @@ func (l *layout) chooseWeight(body []row) error {
 	}
 	var amounts []int
 	for i, name := range l.names {
-		list := words(name)
-		named := len(list) > 0 && slices.Contains(amountWords, list[len(list)-1]) || hasWord(name, []string{"weight"})
+		named := endsInWord(name, amountWords) || hasWord(name, []string{"weight"})
 		ofNode := hasWord(name, sourceWords) || hasWord(name, targetWords)
 		if named && !ofNode && l.isFree(i) && most(cells(body, i), isNumber) {
 			amounts = append(amounts, i)

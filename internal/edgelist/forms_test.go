@@ -88,6 +88,9 @@ var accepted = []form{
 	{name: "twins in any order", text: "gene_b,gene_a\nbob,ann\ncy,bob\n", want: abc},
 	{name: "twins apart", text: "user1_id,user1_city,user2_id,user2_city\n1,x,2,y\n2,y,3,z\n", want: ints},
 	{name: "twins that are no ends", text: "user,item,tag1,tag2\n1,2,x,y\n2,3,y,z\n", want: ints},
+	{name: "time first", text: "event_time,user_id,item_id\n1700000000,1,2\n1700000001,2,3\n", want: ints},
+	{name: "date first", text: "created_at,wer,kennt\n2020-01-01,ann,bob\n2020-01-02,bob,cy\n", want: abc},
+	{name: "three ids", text: "user_id,item_id,shop_id\n" + strings.Repeat("1,2,3\n", 8), want: strings.Repeat("1>2 / ", 7) + "1>2"},
 	{name: "numbered names", text: "node1,node2\nnode3,node4\n", want: "node1>node2 / node3>node4"},
 	{name: "letters", text: "u v\nx y\n", want: "u>v / x>y"},
 	{name: "ends in names", text: "Start Bay,End Bay\nEnd Bay,Rye\n", want: "Start Bay>End Bay / End Bay>Rye"},
@@ -168,6 +171,9 @@ var refused = []form{
 	{name: "no target column", text: "Source,Weight\na,1\n", want: "--target"},
 	{name: "id of what", text: "id,foo,bar\n1,2,3\n", want: "--source"},
 	{name: "two columns for one end", text: "user_id,user_name,friend_id\n1,ann,2\n", want: "--source"},
+	{name: "id of an event", text: "rating_id,user_id,item_id\n1,1,2\n", want: "--source"},
+	{name: "key of the table", text: "t_id,p_id,q_id\n1,1,2\n2,1,2\n3,1,2\n5,1,2\n6,1,2\n7,1,2\n8,1,2\n9,1,2\n", want: "--source"},
+	{name: "date first, no header", text: "2020-01-01,1,2\n", want: "line 1: column 1 (\"2020-01-01\") looks like a time"},
 	{name: "triples", text: "head,relation,tail\na,likes,b\n", want: "--source"},
 	{name: "unknown column", text: "source,target\n1,2\n", o: Options{Weight: "w"}, want: `"source", "target"`},
 	{name: "timestamp", text: "1 2 1700000000\n", want: "--weight none"},
@@ -184,7 +190,7 @@ var refused = []form{
 	{name: "line after a line break", text: "source,target,x\na,b,\"\n\"\nc,,\n", want: "line 4"},
 	{name: "tab in a name", text: "a,b\nb,c\nc\td,e\n", want: "line 3"},
 	{name: "NUL in a name", text: "a,b\nc\x00,e\n", want: "line 2"},
-	{name: "long name", text: "a," + strings.Repeat("b", MaxName+1), want: "over the limit"},
+	{name: "long name", text: "a," + strings.Repeat("b", maxName+1), want: "over the limit"},
 	{name: "short matrix", text: matrix + "pattern general\n3 3 2\n1 2\n", want: "promises 2 entries"},
 	{name: "outside the matrix", text: matrix + "pattern general\n3 3 1\n0 2\n", want: "line 3: row"},
 	{name: "dense matrix", text: "%%MatrixMarket matrix array real general\n1 1\n1\n", want: "coordinate"},
@@ -217,16 +223,20 @@ func TestRefusedForms(t *testing.T) {
 	}
 }
 
-func TestPossibleHeaderIsQuoted(t *testing.T) {
-	for text, doubt := range map[string]bool{
-		"wer,kennt\nann,bob\n":   true,
-		"wer1,kennt2\nann,bob\n": true,
-		"u1,u2\nu3,u4\n":         false,
-		"ann,bob\nbob,cy\n":      false,
+func TestDoubtsAreNoted(t *testing.T) {
+	for _, f := range []form{
+		{text: "wer,kennt\nann,bob\n", want: "--header"},
+		{text: "wer1,kennt2\nann,bob\n", want: "--header"},
+		{text: "u1,u2\nu3,u4\n"},
+		{text: "ann,bob\nbob,cy\n"},
+		{text: "userId,movieId\n1,1\n", want: "--bipartite"},
+		{text: "user_id,friend_id\n1,2\n"},
+		{text: "session,item,ts\ns,a,5\ns,b,3\n", o: sessions, want: "sort them by time"},
+		{text: "session,item,ts\ns,a,5\nt,a,3\ns,b,10\n", o: sessions},
 	} {
-		_, account := mustRead(t, writeFile(t, "edges", text), Options{})
-		if notes := strings.Join(account.Notes, ""); strings.Contains(notes, "--header") != doubt {
-			t.Errorf("%q: notes %q", text, notes)
+		_, account := mustRead(t, writeFile(t, "edges", f.text), f.o)
+		if notes := strings.Join(account.Notes, ""); !strings.Contains(notes, f.want) || (notes == "") != (f.want == "") {
+			t.Errorf("%q: notes %q", f.text, notes)
 		}
 	}
 }

@@ -21,7 +21,7 @@ func checkInvariants(t *testing.T, path string, data []byte, o Options) error {
 	var edges, nodes uint64
 	account, err := Read(context.Background(), path, o, func(_ int, b *Batch) error {
 		for _, name := range slices.Concat(b.Sources, b.Targets, b.Nodes) {
-			if len(name) == 0 || len(name) > MaxName || strings.ContainsAny(string(name), "\t\r\n\x00") {
+			if len(name) == 0 || len(name) > maxName || strings.ContainsAny(string(name), "\t\r\n\x00") {
 				t.Errorf("name %q", name)
 			}
 		}

@@ -121,7 +121,7 @@ func isHeader(r row, below []row) bool {
 		if name == "" || len(column) == 0 {
 			continue
 		}
-		if i < 2 && numeric(column) || i >= 2 && looksLikeLabel(name) && (most(column, isNumber) || most(column, date.MatchString)) {
+		if i < 2 && (numeric(column) || all(column, isoDate.MatchString)) || i >= 2 && looksLikeLabel(name) && (most(column, isNumber) || most(column, date.MatchString)) {
 			return true
 		}
 		if i < 2 && standsApart(name, column) {
@@ -235,18 +235,6 @@ func labelsIDs(label string, below []row) bool {
 	ending, _ := strings.CutPrefix(compact(label), subject(label))
 	return ending != "" && !strings.ContainsAny(label, " ./@") &&
 		!anyName(below, func(name string) bool { return strings.HasSuffix(strings.ToLower(name), ending) })
-}
-
-// mayBeHeader reports whether the first row of a table could be a header that nothing gave away. Names with digits, above
-// more of their kind, are no such doubt.
-func (l *layout) mayBeHeader(body []row) bool {
-	if l.weight != absent || l.attributes || len(body) < 2 {
-		return false
-	}
-	return all([]int{l.source, l.target}, func(column int) bool {
-		cell := body[0].cell(column)
-		return !isNumber(cell) && !occurs(cell, body[1:]) && !(hasDigit(cell) && all(cells(body, column), hasDigit))
-	})
 }
 
 // headerInComment returns the names in a line such as SNAP's "# FromNodeId ToNodeId", if it has one for each column.

@@ -143,8 +143,7 @@ func (t *labelTable) skipHeader(rows []row, column string) []row {
 }
 
 func isLabelWord(title string) bool {
-	list := words(title)
-	return len(list) > 0 && slices.Contains(labelWords, list[len(list)-1]) || slices.Contains(labelWords, subject(title))
+	return endsInWord(title, labelWords) || slices.Contains(labelWords, subject(title))
 }
 
 func (t *labelTable) chooseLabelColumns(body []row, column string) error {

@@ -13,7 +13,7 @@ import (
 
 // Limits on input.
 const (
-	MaxName     = 16 << 10  // bytes in a name
+	maxName     = 16 << 10  // bytes in a name
 	maxRow      = 1 << 20   // bytes in a row of a table
 	maxListLine = 256 << 20 // bytes in a line of an adjacency list or a session, memory allowing
 	maxColumns  = 4096

@@ -168,7 +168,7 @@ func (s *parquetSource) read(c *chunk, rows int64) error {
 		}
 	}
 	if c.data == nil {
-		c.data = make([]byte, 0, chunkSize+4*(MaxName+16))
+		c.data = make([]byte, 0, chunkSize+4*(maxName+16))
 	}
 	data := c.data[:0]
 	for ; rows > 0 && s.left > 0 && len(data) < chunkSize; rows-- {

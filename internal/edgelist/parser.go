@@ -246,15 +246,15 @@ func (p *parser) checkName(name []byte) error {
 	case string(name) == `\N` && !p.l.parquet, name[0] == '#' && sheetError(name) == len(name),
 		p.l.numericIDs && len(name) <= 4 && name[0]-'0' > 9 && isNullWord(string(name)):
 		return fmt.Errorf("is missing (%s)", name)
-	case len(name) > MaxName || p.suspect:
+	case len(name) > maxName || p.suspect:
 		return checkBytes(name)
 	}
 	return nil
 }
 
 func checkBytes(name []byte) error {
-	if len(name) > MaxName {
-		return fmt.Errorf("%s is %d bytes long, over the limit of %d", show(name), len(name), MaxName)
+	if len(name) > maxName {
+		return fmt.Errorf("%s is %d bytes long, over the limit of %d", show(name), len(name), maxName)
 	}
 	for _, c := range name {
 		if c <= '\r' && (c == 0 || c == '\t' || c == '\n' || c == '\r') {

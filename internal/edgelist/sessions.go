@@ -230,7 +230,7 @@ func (t *lastItems) makeRoom(length int, memory uint64) bool {
 		}
 	}
 	if len(t.items)+length+8 > cap(t.items) {
-		size := max(4*MaxName, 2*cap(t.items))
+		size := max(4*maxName, 2*cap(t.items))
 		if t.used > 0 && uint64(size) > min(memory/4, 1<<31) {
 			return false
 		}

@@ -117,9 +117,7 @@ func (l *layout) settleTable(t table, above []string, o Options) error {
 	l.boundWidth(o)
 	ids := slices.Concat(cells(body, l.source), cells(body, l.target))
 	l.numericIDs, l.integerIDs = numeric(ids), 4*count(ids, isInteger) > 3*len(ids)
-	if l.names == nil && o.Header != "no" && l.mayBeHeader(body) {
-		l.notef("the first row, %s, was read as data; if it is a header, pass --header", show(body[0].text))
-	}
+	l.noteDoubts(body, o)
 	var weights []string
 	if l.weight != absent {
 		weights = cells(body, l.weight)
@@ -245,15 +243,14 @@ func findShape(t table, rows []row, path string, o Options) (shape, error) {
 // isAdjacencyList recognises rows of integers, of many lengths, that each start with a higher one.
 func isAdjacencyList(rows []row) bool {
 	widths := map[int]bool{}
-	var previous uint64
-	for i, r := range rows {
-		id, ok := canonicalID([]byte(strings.TrimSuffix(r.cell(0), ":")))
-		if !ok || i > 0 && id <= previous || !all(r.fields[1:r.width()], isDigits) {
+	var sources []string
+	for _, r := range rows {
+		if !all(r.fields[1:r.width()], isDigits) {
 			return false
 		}
-		previous, widths[r.width()] = id, true
+		sources, widths[r.width()] = append(sources, strings.TrimSuffix(r.cell(0), ":")), true
 	}
-	return len(rows) >= 8 && len(widths) >= 4
+	return len(widths) >= 4 && countsUp(sources)
 }
 
 func findSessionShape(t table, rows []row) (shape, error) {

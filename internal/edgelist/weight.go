@@ -172,6 +172,9 @@ func isDigits(text string) bool {
 
 var date = regexp.MustCompile(`^(\d{4}[-/]\d\d?[-/]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{2,4}|\d\d?:\d\d)`)
 
+// isoDate, unlike date, matches no address or position on a chromosome.
+var isoDate = regexp.MustCompile(`^\d{4}-\d\d-\d\d($|[ T])`)
+
 // looksLikeTime reports whether a column holds dates, years, Unix times or a clock that only goes up.
 func looksLikeTime(cells []string) bool {
 	var times, years, rises, falls int

@@ -17,6 +17,8 @@ var (
 	sessionWords = strings.Fields("session sess sid visit basket order visitor user uid customer")
 	itemWords    = strings.Fields("item iid product sku aid page article track song movie video url node")
 	nodeWords    = strings.Fields("id node vertex name label")
+	// eventWords name a row of a table, as in rating_id, rather than a node.
+	eventWords = strings.Fields("interaction event rating review transaction purchase click record log link relation relationship follow friendship")
 	// idWords end the name of a column of identifiers, as in author_handle.
 	idWords = strings.Fields("id uid uuid name username handle login email url symbol accession asin sku code key title label")
 	// nounWords are further words by which a row over string names is known to be a header.
@@ -45,6 +47,11 @@ func compact(name string) string { return strings.Join(words(name), "") }
 
 func hasWord(name string, list []string) bool {
 	return slices.ContainsFunc(words(name), func(w string) bool { return slices.Contains(list, w) })
+}
+
+func endsInWord(name string, list []string) bool {
+	own := words(name)
+	return len(own) > 0 && slices.Contains(list, own[len(own)-1])
 }
 
 // afterRole returns what is left of a name that has one of the role's words: "nodeid" of FromNodeId.
