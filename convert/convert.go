@@ -18,7 +18,14 @@ import (
 )
 
 // InputOptions say how to read edge lists. The zero value lets each file speak for itself.
-// Files sets their threads, memory, scratch folder and checkpoints itself.
+// These fields mirror the flags in docs/input.md:
+//
+//	Format, Separator, Header, Comments, Decimal, Source, Target, Weight string
+//	Sessions, SessionColumn, ItemColumn, Nodes                           string
+//	NoQuotes, Bipartite, SkipBadLines                                    bool
+//	SkipLines                                                            int
+//
+// The other fields are for Files to set.
 type InputOptions = edgelist.Options
 
 // An Account says how edge lists were read.

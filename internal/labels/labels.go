@@ -76,9 +76,9 @@ func (f File) read(ctx context.Context, s sample) (*Set, error) {
 	case len(s.nodes) > 0:
 		return s.set(), nil
 	case s.only != nil:
-		return nil, fmt.Errorf("%s: no line labels one of the listed nodes", f.Path)
+		return nil, fmt.Errorf("%s: no line labels one of the listed nodes", edgelist.DisplayName(f.Path))
 	}
-	return nil, fmt.Errorf("%s: no line labels a known node; a line should hold a node's name, then its labels", f.Path)
+	return nil, fmt.Errorf("%s: no line labels a known node; a line should hold a node's name, then its labels", edgelist.DisplayName(f.Path))
 }
 
 type node struct {
