@@ -54,13 +54,18 @@ func (m *MatrixFile) eachBlock(ctx context.Context, visit func(row int, block []
 	// Sixteen blocks are a whole number of pages at any dimension, which keeps reads direct.
 	const alignedRows = 16 * BlockRows
 	step := min(max(1, scanBytes/m.rowSize()/alignedRows)*alignedRows, m.nodes)
-	buffer := make([]byte, step*m.rowSize())
+	// A direct read into a huge page is one request, not hundreds of scattered pages.
+	buffer, err := machine.Alloc[byte](max(step*m.rowSize(), scanBytes), -1)
+	if err != nil {
+		return err
+	}
+	defer buffer.Free()
 	return disk.Guard(m.Path(), func() error {
 		for row := 0; row < m.nodes; {
 			if err := ctx.Err(); err != nil {
 				return err
 			}
-			raw := buffer[:min(step, m.nodes-row)*m.rowSize()]
+			raw := buffer.Data[:min(step, m.nodes-row)*m.rowSize()]
 			if err := m.read(row, raw); err != nil {
 				return err
 			}
