@@ -16,7 +16,6 @@ package mmapemb
 import (
 	"context"
 	"errors"
-	"fmt"
 	"iter"
 	"slices"
 	"sync/atomic"
@@ -62,15 +61,6 @@ func (m *Model) Nodes() int { return int(m.commit.Nodes) }
 // Dim returns the length of a vector.
 func (m *Model) Dim() int { return m.commit.Dim }
 
-// Row returns the row of a node, or an error that wraps ErrUnknownNode.
-func (m *Model) Row(name string) (int, error) {
-	row, err := m.commit.Row([]byte(name))
-	if err == nil && row < 0 {
-		err = fmt.Errorf("%w %q in %s", ErrUnknownNode, name, m.dir)
-	}
-	return row, err
-}
-
 // Name returns the name of a row. If there is no such row, or nodes.txt was cut
 // short after Open, it returns "" and sets Err.
 func (m *Model) Name(row int) string {
@@ -111,38 +101,17 @@ func (m *Model) Source(name string) ([]float32, error) { return m.copyVector(m.c
 // Target returns a copy of a node's target vector.
 func (m *Model) Target(name string) ([]float32, error) { return m.copyVector(m.commit.Target, name) }
 
-func (m *Model) mappedVector(matrix *modelstore.MatrixFile, name string) ([]float32, error) {
+func (m *Model) copyVector(matrix *modelstore.MatrixFile, name string) (vector []float32, err error) {
 	row, err := m.Row(name)
 	if err != nil {
 		return nil, err
 	}
-	return matrix.MappedRows(row, 1)
-}
-
-func (m *Model) copyVector(matrix *modelstore.MatrixFile, name string) (vector []float32, err error) {
 	err = disk.Guard(matrix.Path(), func() error {
-		mapped, err := m.mappedVector(matrix, name)
+		mapped, err := matrix.MappedRows(row, 1)
 		vector = slices.Clone(mapped)
 		return err
 	})
 	return vector, err
-}
-
-// Score returns the proximity from one node to another. It is not symmetric.
-func (m *Model) Score(from, to string) (score float32, err error) {
-	source, err := m.mappedVector(m.commit.Source, from)
-	if err != nil {
-		return 0, err
-	}
-	target, err := m.mappedVector(m.commit.Target, to)
-	if err != nil {
-		return 0, err
-	}
-	err = disk.Guard(m.dir, func() error {
-		score = dot(source, target)
-		return nil
-	})
-	return score, err
 }
 
 // SourceRows returns count source vectors, one after another, from row first

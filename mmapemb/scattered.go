@@ -1,12 +1,14 @@
 package mmapemb
 
 import (
+	"cmp"
+	"context"
 	"fmt"
-	"slices"
 
-	"appooc/csr"
 	"appooc/internal/disk"
 	"appooc/internal/modelstore"
+	"appooc/internal/parallel"
+	"appooc/internal/radix"
 )
 
 const (
@@ -14,18 +16,21 @@ const (
 	smallBytes = 64 << 20
 	// windowBytes of a matrix are read between releases.
 	windowBytes = 4 << 20
+	// threadRows is the fewest rows that are worth another thread.
+	threadRows = 2048
 )
 
 // reader reads scattered rows with a small resident set: it takes them in file
 // order, and releases the pages behind it.
 type reader struct {
-	model *Model
-	keep  bool // leave pages mapped
+	model   *Model
+	keep    bool // leave pages mapped
+	threads int  // that read vectors
 }
 
 func (m *Model) newReader(keep bool) reader {
 	size := 2*4*int64(m.Nodes())*int64(m.Dim()) + m.commit.Files.Names.Size
-	return reader{model: m, keep: keep || size <= smallBytes}
+	return reader{model: m, keep: keep || size <= smallBytes, threads: 1}
 }
 
 func (r reader) release(first, end int) {
@@ -36,35 +41,59 @@ func (r reader) release(first, end int) {
 
 func (r reader) windowRows() int { return min(windowBytes/(4*r.model.Dim()), 1<<16) }
 
-// visit calls use with each index of rows, and released after each window of them.
-func (r reader) visit(rows []int, released func(), use func(i int) error) error {
-	// Rows are below 2^32, so a row and its index sort as one integer.
-	order := make([]uint64, len(rows))
+// A ranking holds indices into a list, and the keys to order them by.
+type ranking = radix.Records[uint32]
+
+func newRanking(n int) ranking { return ranking{Keys: make([]uint64, n), Values: make([]uint32, n)} }
+
+func sortRanking(order, scratch ranking) {
+	_ = radix.Sort(context.Background(), order, scratch, 1) // it fails only by cancellation
+}
+
+// fileOrder returns rows, ascending, as keys, and their indices as values.
+func fileOrder(rows []int) ranking {
+	order := newRanking(len(rows))
 	for i, row := range rows {
-		order[i] = uint64(row)<<32 | uint64(i)
+		order.Keys[i], order.Values[i] = uint64(row), uint32(i)
 	}
-	slices.Sort(order)
-	for len(order) > 0 {
-		first := int(order[0] >> 32)
-		end := first
-		for limit := first + r.windowRows(); len(order) > 0 && int(order[0]>>32) < limit; order = order[1:] {
-			if err := use(int(uint32(order[0]))); err != nil {
+	sortRanking(order, newRanking(len(rows)))
+	return order
+}
+
+// visit calls use with each index and row of a fileOrder, and released after each window of them.
+func (r reader) visit(order ranking, released func(), use func(i, row int) error) error {
+	rows := order.Keys
+	for at := 0; at < len(rows); {
+		first := int(rows[at])
+		for limit := first + r.windowRows(); at < len(rows) && int(rows[at]) < limit; at++ {
+			if err := use(int(order.Values[at]), int(rows[at])); err != nil {
 				return err
 			}
-			end = int(order[0]>>32) + 1
 		}
-		if r.release(first, end); released != nil {
+		if r.release(first, int(rows[at-1])+1); released != nil {
 			released()
 		}
 	}
 	return nil
 }
 
+// share gives each thread one range of [0, count), and returns the error of the
+// lowest that fails. Threads that read far apart do not release each other's pages.
+func (r reader) share(path string, count int, read func(first, end int) error) error {
+	parts := min(r.threads, count/threadRows+1)
+	errs := make([]error, parts)
+	_ = parallel.For(context.Background(), parts, parts, func(_, part int) { // it fails only by cancellation
+		errs[part] = disk.Guard(path, func() error { return read(count*part/parts, count*(part+1)/parts) })
+	})
+	return cmp.Or(errs...)
+}
+
 // eachVector lends the vector of each of rows to use, with its index.
 func (r reader) eachVector(matrix *modelstore.MatrixFile, rows []int, use func(i int, vector []float32)) error {
-	return disk.Guard(matrix.Path(), func() error {
-		return r.visit(rows, nil, func(i int) error {
-			vector, err := matrix.MappedRows(rows[i], 1)
+	order := fileOrder(rows)
+	return r.share(matrix.Path(), len(rows), func(first, end int) error {
+		return r.visit(order.Slice(first, end), nil, func(i, row int) error {
+			vector, err := matrix.MappedRows(row, 1)
 			if err == nil {
 				use(i, vector)
 			}
@@ -80,44 +109,10 @@ func (r reader) gather(matrix *modelstore.MatrixFile, rows []int, dst []float32)
 
 func (r reader) names(rows []int) ([]string, error) {
 	names := make([]string, len(rows))
-	return names, r.visit(rows, nil, func(i int) (err error) {
-		names[i], err = r.model.commit.Name(rows[i])
+	return names, r.visit(fileOrder(rows), nil, func(i, row int) (err error) {
+		names[i], err = r.model.commit.Name(row)
 		return err
 	})
-}
-
-// Rows is Row for many names, and leaves little resident. If some are unknown,
-// their rows are -1 and the error, which names the first, wraps ErrUnknownNode.
-func (m *Model) Rows(names []string) ([]int, error) { return m.rows(names, false) }
-
-func (m *Model) rows(names []string, keep bool) ([]int, error) {
-	order, rows := make([]int, len(names)), make([]int, len(names))
-	for i := range order {
-		order[i] = i
-	}
-	slices.SortFunc(order, func(a, b int) int { return csr.CompareNames([]byte(names[a]), []byte(names[b])) })
-	// A binary search touches pages all over the names, so all are released each time.
-	window := m.Nodes()
-	if size := int(m.commit.Files.Names.Size); !keep && size > smallBytes/2 {
-		window /= size / windowBytes
-		defer m.commit.ReleaseNames()
-	}
-	limit := window
-	for _, i := range order {
-		var err error
-		if rows[i], err = m.commit.Row([]byte(names[i])); err != nil {
-			return nil, err
-		}
-		if rows[i] >= limit {
-			m.commit.ReleaseNames()
-			limit = rows[i] + window
-		}
-	}
-	if i := slices.Index(rows, -1); i >= 0 {
-		_, err := m.Row(names[i])
-		return rows, err
-	}
-	return rows, nil
 }
 
 func (m *Model) checkRows(rows []int) error {

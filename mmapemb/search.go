@@ -132,9 +132,9 @@ func (s *search) knownEdges(queries []int) (func(query, row int) bool, error) {
 	}
 	ends := make([]endpoint, len(queries))
 	err := disk.Guard(g.Path(), func() error {
-		return s.visit(queries, s.releaseKnown, func(query int) error {
+		return s.visit(fileOrder(queries), s.releaseKnown, func(query, row int) error {
 			e := &ends[query]
-			e.node, e.present = node(queries[query])
+			e.node, e.present = node(row)
 			if e.copied = e.present && !s.Reverse && g.Degree(e.node) <= copiedDegree; e.copied {
 				for target := range g.Neighbors(e.node) {
 					e.targets = append(e.targets, target)

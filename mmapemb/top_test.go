@@ -152,7 +152,11 @@ func TestLargeModel(t *testing.T) {
 		t.Fatalf("%d answers: %v", next, err)
 	}
 
-	from, to := r.Perm(nodes), r.Perm(nodes)
+	m.checkScores(t, r.Perm(nodes), r.Perm(nodes))
+}
+
+func (m searchModel) checkScores(t *testing.T, from, to []int) {
+	t.Helper()
 	scores, err := m.ScoreRows(t.Context(), from, to)
 	if err != nil {
 		t.Fatal(err)
@@ -226,27 +230,11 @@ func TestImpliedPageRankInvertsTheOptimum(t *testing.T) {
 	}
 }
 
-func BenchmarkSearch(b *testing.B) {
-	const nodes = 500_000
-	r := rand.New(rand.NewPCG(9, 10))
-	m, ctx := newSearchModel(b, r, nodes, 128, modelstore.Manifest{}), b.Context()
-	from, to := r.Perm(nodes)[:100_000], r.Perm(nodes)[:100_000]
-	names := rowNames(to[:60])
-	run := func(name string, call func() (any, error)) {
-		b.Run(name, func(b *testing.B) {
-			for b.Loop() {
-				if _, err := call(); err != nil {
-					b.Fatal(err)
-				}
-			}
-		})
-	}
-	run("Top", func() (any, error) { return m.Top(ctx, "1", mmapemb.TopOptions{}) })
-	run("Top/Released", func() (any, error) { return m.TopMeanRows(ctx, []int{1}, mmapemb.TopOptions{}) })
-	run("Top/Only=100000", func() (any, error) { return m.Top(ctx, "1", mmapemb.TopOptions{Only: to}) })
-	run("TopRows/256", func() (any, error) {
-		return nil, m.TopRows(ctx, from[:256], mmapemb.TopOptions{}, func(mmapemb.Answer) error { return nil })
-	})
-	run("Rank/50", func() (any, error) { return m.Rank(ctx, names[:10], names[10:]) })
-	run("ScoreRows/100000", func() (any, error) { return m.ScoreRows(ctx, from, to) })
+// There are enough pairs for several threads.
+func TestScoresOfASmallModel(t *testing.T) {
+	const nodes = 9000
+	r := rand.New(rand.NewPCG(11, 12))
+	m := newSearchModel(t, r, nodes, 7, modelstore.Manifest{})
+	m.checkScores(t, r.Perm(nodes), r.Perm(nodes))
+	m.checkScores(t, nil, nil)
 }

@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/sync/errgroup"
 
 	"appooc/internal/edgelist"
 	"appooc/mmapemb"
@@ -34,7 +35,7 @@ pairs come from stdin.`,
 			return err
 		}
 		defer model.Close()
-		p := scorePrinter{model: model, out: newResultStream(cmd, "scores"), pairs: nameBatch{skipUnknown: *skipUnknown}}
+		p := scorePrinter{model: model, out: newResultStream(cmd, "scores"), pairs: nameBatch{model: model, skipUnknown: *skipUnknown}}
 		if *pageRank {
 			if p.pageRank, err = model.ImpliedPageRank(); err != nil {
 				return usagef("--pagerank: %w", err)
@@ -49,7 +50,8 @@ pairs come from stdin.`,
 			p.pairs.add(0, []byte(args[1]), []byte(args[2]))
 		}
 		// The pairs before a bad line are still printed.
-		err = p.out.finish(cmp.Or(p.flush(cmd.Context()), err))
+		err = cmp.Or(p.flush(cmd.Context()), err)
+		err = p.out.finish(cmp.Or(p.answering.Wait(), err))
 		warnSkipped(cmd, p.skipped, "pairs")
 		return err
 	}
@@ -57,11 +59,12 @@ pairs come from stdin.`,
 }
 
 type scorePrinter struct {
-	model    *mmapemb.Model
-	pageRank func(float32) float64 // nil if not wanted
-	out      *resultStream
-	pairs    nameBatch // sources and targets in turn
-	skipped  int
+	model     *mmapemb.Model
+	pageRank  func(float32) float64 // nil if not wanted
+	out       *resultStream
+	pairs     nameBatch      // sources and targets in turn
+	answering errgroup.Group // one batch is answered while the next is read
+	skipped   int
 }
 
 func (p *scorePrinter) read(ctx context.Context, file string) error {
@@ -75,20 +78,29 @@ func (p *scorePrinter) read(ctx context.Context, file string) error {
 }
 
 func (p *scorePrinter) flush(ctx context.Context) error {
-	names, rows, unknown := p.pairs.take(p.model)
-	var from, to, places []int
+	names, rows, unknown := p.pairs.take()
+	if err := p.answering.Wait(); err != nil {
+		return err
+	}
+	p.answering.Go(func() error { return p.answer(ctx, names, rows) })
+	return unknown
+}
+
+// answer prints the pairs whose names both have rows.
+func (p *scorePrinter) answer(ctx context.Context, names []string, rows []int) error {
+	from, to, known := make([]int, 0, len(rows)/2), make([]int, 0, len(rows)/2), names[:0]
 	for i := 0; i+1 < len(rows); i += 2 {
 		if rows[i] < 0 || rows[i+1] < 0 {
 			p.skipped++
 			continue
 		}
-		from, to, places = append(from, rows[i]), append(to, rows[i+1]), append(places, i)
+		from, to, known = append(from, rows[i]), append(to, rows[i+1]), append(known, names[i], names[i+1])
 	}
 	scores, err := p.model.ScoreRows(ctx, from, to)
 	for i := 0; err == nil && i < len(scores); i++ {
-		err = p.print(names[places[i]], names[places[i]+1], scores[i])
+		err = p.print(known[2*i], known[2*i+1], scores[i])
 	}
-	return cmp.Or(err, unknown)
+	return err
 }
 
 func (p *scorePrinter) print(source, target string, score float32) error {

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -71,29 +72,34 @@ func (s *resultStream) finish(err error) error {
 
 // nameBatch gathers names from a file, since looking many up at once is cheaper.
 type nameBatch struct {
+	model       *mmapemb.Model
 	file        string // empty for the command line
 	skipUnknown bool
 	names       []string
 	lines       []int
-	size        int
+	text        strings.Builder // holds the names, in few allocations
 }
 
 // add reports whether the batch is now full.
 func (b *nameBatch) add(line int, names ...[]byte) bool {
-	const fullBytes, perName = 4 << 20, 48
+	// A batch may cost a pass over the model, so a large model gets large ones.
+	const fewest, most, fullBytes = 1 << 14, 1 << 17, 4 << 20
 	for _, name := range names {
-		b.names, b.lines = append(b.names, string(name)), append(b.lines, line)
-		b.size += len(name) + perName
+		start := b.text.Len()
+		b.text.Write(name)
+		b.names, b.lines = append(b.names, b.text.String()[start:]), append(b.lines, line)
 	}
-	return b.size >= fullBytes
+	return len(b.names) >= min(max(b.model.Nodes()/2, fewest), most) || b.text.Len() >= fullBytes
 }
 
 // take empties the batch. Unknown names have row -1; unless they are to be
 // skipped, the rows stop before the first, and the error names its place.
-func (b *nameBatch) take(model *mmapemb.Model) (names []string, rows []int, err error) {
-	names, lines := b.names, b.lines
-	b.names, b.lines, b.size = nil, nil, 0
-	rows, err = model.Rows(names)
+func (b *nameBatch) take() (names []string, rows []int, err error) {
+	names, lines, size := b.names, b.lines, b.text.Len()
+	b.names, b.lines = make([]string, 0, len(names)), lines[:0]
+	b.text.Reset()
+	b.text.Grow(size + size/16)
+	rows, err = b.model.Rows(names)
 	switch {
 	case !errors.Is(err, mmapemb.ErrUnknownNode):
 		return names, rows, err

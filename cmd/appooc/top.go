@@ -152,9 +152,9 @@ func (f *topFlags) printMean(cmd *cobra.Command, model *mmapemb.Model, queries [
 // readRows returns the rows of the nodes, and then of those in the file, if one is named.
 func (f *topFlags) readRows(cmd *cobra.Command, model *mmapemb.Model, nodes []string, file, what string) ([]int, error) {
 	all := []int{} // not nil: an empty list allows nothing
-	batch := nameBatch{names: nodes, skipUnknown: f.skipUnknown}
+	batch := nameBatch{model: model, names: nodes, skipUnknown: f.skipUnknown}
 	flush := func() error {
-		_, rows, err := batch.take(model)
+		_, rows, err := batch.take()
 		all = append(all, rows...)
 		return err
 	}

@@ -23,6 +23,7 @@ type Commit struct {
 
 	ctx                       context.Context
 	names, index, sums, state *blob
+	hints                     hints
 	closing                   sync.Once
 }
 

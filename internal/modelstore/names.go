@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"iter"
-	"sort"
 
 	"appooc/csr"
 	"appooc/internal/disk"
@@ -134,53 +133,8 @@ func (c *Commit) textOffset(entry int) int {
 	return int(min(binary.LittleEndian.Uint64(c.index.data[entry*offsetSize:]), uint64(len(c.names.data))))
 }
 
-func (c *Commit) textFrom(entry int) []byte { return c.names.data[c.textOffset(entry):] }
-
-// cutLine returns the first line of text, or nil if there is none, and the rest.
-func cutLine(text []byte) (line, rest []byte) {
-	length, line, _ := splitLine(text, true)
-	return line, text[length:]
-}
-
-// Name returns the name of a row.
-func (c *Commit) Name(row int) (name string, err error) {
-	if row < 0 || row >= int(c.Nodes) {
-		return "", fmt.Errorf("%s: row %d is not among its %d rows", c.names.path, row, c.Nodes)
-	}
-	err = disk.Guard(c.names.path, func() error {
-		var line []byte
-		text := c.textFrom(row / indexStride)
-		for range row%indexStride + 1 {
-			if line, text = cutLine(text); line == nil {
-				return c.tooFewNames()
-			}
-		}
-		name = string(line)
-		return nil
-	})
-	return name, err
-}
-
-// Row finds a name by binary search. It returns -1 if no row has it.
-func (c *Commit) Row(name []byte) (found int, err error) {
-	found = -1
-	err = disk.Guard(c.names.path, func() error {
-		entry := sort.Search(indexEntries(int(c.Nodes))-1, func(i int) bool {
-			line, _ := cutLine(c.textFrom(i + 1))
-			return csr.CompareNames(line, name) > 0
-		})
-		var line []byte
-		text := c.textFrom(entry)
-		for row := entry * indexStride; row < min((entry+1)*indexStride, int(c.Nodes)); row++ {
-			if line, text = cutLine(text); line == nil {
-				return c.tooFewNames()
-			}
-			if bytes.Equal(line, name) {
-				found = row
-				break
-			}
-		}
-		return nil
-	})
-	return found, err
+// ReleaseNames takes all the names and their index out of the resident set.
+func (c *Commit) ReleaseNames() {
+	c.names.release(0, len(c.names.data))
+	c.index.release(0, len(c.index.data))
 }
