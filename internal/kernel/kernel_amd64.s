@@ -39,13 +39,13 @@ TEXT ·trainAVX2(SB), NOSPLIT, $64-60
 first_dots:
 	VMOVUPS     (DI)(R8*1), Y8
 	VFMADD231PS (CX)(R8*1), Y8, Y0
-	VFMADD231PS (DX)(R8*1), Y8, Y1
-	VFMADD231PS (BX)(R8*1), Y8, Y2
-	VFMADD231PS (SI)(R8*1), Y8, Y3
+	VFMADD231PS (DX)(R8*1), Y8, Y2
+	VFMADD231PS (BX)(R8*1), Y8, Y4
+	VFMADD231PS (SI)(R8*1), Y8, Y6
 	VMOVUPS     32(DI)(R8*1), Y8
-	VFMADD231PS 32(CX)(R8*1), Y8, Y4
-	VFMADD231PS 32(DX)(R8*1), Y8, Y5
-	VFMADD231PS 32(BX)(R8*1), Y8, Y6
+	VFMADD231PS 32(CX)(R8*1), Y8, Y1
+	VFMADD231PS 32(DX)(R8*1), Y8, Y3
+	VFMADD231PS 32(BX)(R8*1), Y8, Y5
 	VFMADD231PS 32(SI)(R8*1), Y8, Y7
 	ADDQ        $0x40, R8
 	CMPQ        R8, R9
@@ -56,74 +56,74 @@ first_dots_tail:
 	JAE         first_dots_done
 	VMOVUPS     (DI)(R8*1), Y8
 	VFMADD231PS (CX)(R8*1), Y8, Y0
-	VFMADD231PS (DX)(R8*1), Y8, Y1
-	VFMADD231PS (BX)(R8*1), Y8, Y2
-	VFMADD231PS (SI)(R8*1), Y8, Y3
+	VFMADD231PS (DX)(R8*1), Y8, Y2
+	VFMADD231PS (BX)(R8*1), Y8, Y4
+	VFMADD231PS (SI)(R8*1), Y8, Y6
 
 first_dots_done:
-	VADDPS       Y4, Y0, Y0
-	VADDPS       Y5, Y1, Y1
-	VADDPS       Y6, Y2, Y2
-	VADDPS       Y7, Y3, Y3
-	VHADDPS      Y1, Y0, Y0
-	VHADDPS      Y3, Y2, Y2
-	VHADDPS      Y2, Y0, Y0
-	VEXTRACTF128 $0x01, Y0, X1
-	VADDPS       X0, X1, X1
-	VMOVUPS      16(AX), X0
-	VANDPS       signBit<>+0(SB), X0, X2
-	VXORPS       X2, X1, X1
-	VMULPS       log2e<>+0(SB), X1, X1
-	VMINPS       maxExponent<>+0(SB), X1, X1
-	VMAXPS       minExponent<>+0(SB), X1, X1
-	VROUNDPS     $0x00, X1, X2
-	VSUBPS       X2, X1, X1
+	VADDPS       Y1, Y0, Y1
+	VADDPS       Y3, Y2, Y3
+	VADDPS       Y5, Y4, Y5
+	VADDPS       Y7, Y6, Y7
+	VHADDPS      Y3, Y1, Y1
+	VHADDPS      Y7, Y5, Y5
+	VHADDPS      Y5, Y1, Y1
+	VEXTRACTF128 $0x01, Y1, X0
+	VADDPS       X1, X0, X0
+	VMOVUPS      16(AX), X1
+	VANDPS       signBit<>+0(SB), X1, X2
+	VXORPS       X2, X0, X0
+	VMULPS       log2e<>+0(SB), X0, X0
+	VMINPS       maxExponent<>+0(SB), X0, X0
+	VMAXPS       minExponent<>+0(SB), X0, X0
+	VROUNDPS     $0x00, X0, X2
+	VSUBPS       X2, X0, X0
 	VMOVUPS      term3<>+0(SB), X3
-	VFMADD213PS  term2<>+0(SB), X1, X3
-	VFMADD213PS  term1<>+0(SB), X1, X3
-	VFMADD213PS  one<>+0(SB), X1, X3
+	VFMADD213PS  term2<>+0(SB), X0, X3
+	VFMADD213PS  term1<>+0(SB), X0, X3
+	VFMADD213PS  one<>+0(SB), X0, X3
 	VCVTPS2DQ    X2, X2
 	VPSLLD       $0x17, X2, X2
 	VPADDD       X2, X3, X3
 	VADDPS       one<>+0(SB), X3, X3
-	VDIVPS       X3, X0, X0
-	VMULPS       X0, X0, X1
+	VDIVPS       X3, X1, X1
+	VMULPS       X1, X1, X0
 	VBROADCASTSS rate+56(FP), X2
-	VMULPS       X2, X0, X0
+	VMULPS       X2, X1, X1
 	MOVQ         targetSums+24(FP), CX
 	VXORPS       X2, X2, X2
 	MOVL         (AX), DX
-	VPERMILPS    $0x00, X1, X3
+	VPERMILPS    $0x00, X0, X3
 	VADDSS       (CX)(DX*4), X3, X3
 	VMOVSS       X3, (CX)(DX*4)
 	VINSERTPS    $0x00, X3, X2, X2
 	MOVL         4(AX), DX
-	VPERMILPS    $0x01, X1, X3
+	VPERMILPS    $0x01, X0, X3
 	VADDSS       (CX)(DX*4), X3, X3
 	VMOVSS       X3, (CX)(DX*4)
 	VINSERTPS    $0x10, X3, X2, X2
 	MOVL         8(AX), DX
-	VPERMILPS    $0x02, X1, X3
+	VPERMILPS    $0x02, X0, X3
 	VADDSS       (CX)(DX*4), X3, X3
 	VMOVSS       X3, (CX)(DX*4)
 	VINSERTPS    $0x20, X3, X2, X2
 	MOVL         12(AX), DX
-	VPERMILPS    $0x03, X1, X3
+	VPERMILPS    $0x03, X0, X3
 	VADDSS       (CX)(DX*4), X3, X3
 	VMOVSS       X3, (CX)(DX*4)
 	VINSERTPS    $0x30, X3, X2, X2
 	MOVL         32(AX), CX
 	MOVQ         sourceSums+16(FP), DX
-	VHADDPS      X1, X1, X1
-	VHADDPS      X1, X1, X1
-	VADDSS       (DX)(CX*4), X1, X1
-	VMOVSS       X1, (DX)(CX*4)
-	VBROADCASTSS X1, X1
-	VSQRTPS      X1, X1
-	VDIVPS       X1, X0, X1
-	VMOVUPS      X1, 32(SP)
+	VHADDPS      X0, X0, X0
+	VHADDPS      X0, X0, X0
+	VADDSS       (DX)(CX*4), X0, X0
+	VMOVSS       X0, (DX)(CX*4)
+	VBROADCASTSS X0, X0
+	VSQRTPS      X0, X0
+	VDIVPS       X0, X1, X0
+	VMOVUPS      X0, 32(SP)
 	VSQRTPS      X2, X2
-	VDIVPS       X2, X0, X2
+	VDIVPS       X2, X1, X2
 	VMOVUPS      X2, 48(SP)
 
 quad:
@@ -165,13 +165,13 @@ quad:
 dots:
 	VMOVUPS     (R8)(R9*1), Y8
 	VFMADD231PS (DX)(R9*1), Y8, Y0
-	VFMADD231PS (BX)(R9*1), Y8, Y1
-	VFMADD231PS (SI)(R9*1), Y8, Y2
-	VFMADD231PS (DI)(R9*1), Y8, Y3
+	VFMADD231PS (BX)(R9*1), Y8, Y2
+	VFMADD231PS (SI)(R9*1), Y8, Y4
+	VFMADD231PS (DI)(R9*1), Y8, Y6
 	VMOVUPS     32(R8)(R9*1), Y8
-	VFMADD231PS 32(DX)(R9*1), Y8, Y4
-	VFMADD231PS 32(BX)(R9*1), Y8, Y5
-	VFMADD231PS 32(SI)(R9*1), Y8, Y6
+	VFMADD231PS 32(DX)(R9*1), Y8, Y1
+	VFMADD231PS 32(BX)(R9*1), Y8, Y3
+	VFMADD231PS 32(SI)(R9*1), Y8, Y5
 	VFMADD231PS 32(DI)(R9*1), Y8, Y7
 	ADDQ        $0x40, R9
 	CMPQ        R9, R10
@@ -182,74 +182,74 @@ dots_tail:
 	JAE         dots_done
 	VMOVUPS     (R8)(R9*1), Y8
 	VFMADD231PS (DX)(R9*1), Y8, Y0
-	VFMADD231PS (BX)(R9*1), Y8, Y1
-	VFMADD231PS (SI)(R9*1), Y8, Y2
-	VFMADD231PS (DI)(R9*1), Y8, Y3
+	VFMADD231PS (BX)(R9*1), Y8, Y2
+	VFMADD231PS (SI)(R9*1), Y8, Y4
+	VFMADD231PS (DI)(R9*1), Y8, Y6
 
 dots_done:
-	VADDPS       Y4, Y0, Y0
-	VADDPS       Y5, Y1, Y1
-	VADDPS       Y6, Y2, Y2
-	VADDPS       Y7, Y3, Y3
-	VHADDPS      Y1, Y0, Y0
-	VHADDPS      Y3, Y2, Y2
-	VHADDPS      Y2, Y0, Y0
-	VEXTRACTF128 $0x01, Y0, X1
-	VADDPS       X0, X1, X1
-	VMOVUPS      16(CX), X0
-	VANDPS       signBit<>+0(SB), X0, X2
-	VXORPS       X2, X1, X1
-	VMULPS       log2e<>+0(SB), X1, X1
-	VMINPS       maxExponent<>+0(SB), X1, X1
-	VMAXPS       minExponent<>+0(SB), X1, X1
-	VROUNDPS     $0x00, X1, X2
-	VSUBPS       X2, X1, X1
+	VADDPS       Y1, Y0, Y1
+	VADDPS       Y3, Y2, Y3
+	VADDPS       Y5, Y4, Y5
+	VADDPS       Y7, Y6, Y7
+	VHADDPS      Y3, Y1, Y1
+	VHADDPS      Y7, Y5, Y5
+	VHADDPS      Y5, Y1, Y1
+	VEXTRACTF128 $0x01, Y1, X0
+	VADDPS       X1, X0, X0
+	VMOVUPS      16(CX), X1
+	VANDPS       signBit<>+0(SB), X1, X2
+	VXORPS       X2, X0, X0
+	VMULPS       log2e<>+0(SB), X0, X0
+	VMINPS       maxExponent<>+0(SB), X0, X0
+	VMAXPS       minExponent<>+0(SB), X0, X0
+	VROUNDPS     $0x00, X0, X2
+	VSUBPS       X2, X0, X0
 	VMOVUPS      term3<>+0(SB), X3
-	VFMADD213PS  term2<>+0(SB), X1, X3
-	VFMADD213PS  term1<>+0(SB), X1, X3
-	VFMADD213PS  one<>+0(SB), X1, X3
+	VFMADD213PS  term2<>+0(SB), X0, X3
+	VFMADD213PS  term1<>+0(SB), X0, X3
+	VFMADD213PS  one<>+0(SB), X0, X3
 	VCVTPS2DQ    X2, X2
 	VPSLLD       $0x17, X2, X2
 	VPADDD       X2, X3, X3
 	VADDPS       one<>+0(SB), X3, X3
-	VDIVPS       X3, X0, X0
-	VMULPS       X0, X0, X1
+	VDIVPS       X3, X1, X1
+	VMULPS       X1, X1, X0
 	VBROADCASTSS rate+56(FP), X2
-	VMULPS       X2, X0, X0
+	VMULPS       X2, X1, X1
 	MOVQ         targetSums+24(FP), DX
 	VXORPS       X2, X2, X2
 	MOVL         (CX), BX
-	VPERMILPS    $0x00, X1, X3
+	VPERMILPS    $0x00, X0, X3
 	VADDSS       (DX)(BX*4), X3, X3
 	VMOVSS       X3, (DX)(BX*4)
 	VINSERTPS    $0x00, X3, X2, X2
 	MOVL         4(CX), BX
-	VPERMILPS    $0x01, X1, X3
+	VPERMILPS    $0x01, X0, X3
 	VADDSS       (DX)(BX*4), X3, X3
 	VMOVSS       X3, (DX)(BX*4)
 	VINSERTPS    $0x10, X3, X2, X2
 	MOVL         8(CX), BX
-	VPERMILPS    $0x02, X1, X3
+	VPERMILPS    $0x02, X0, X3
 	VADDSS       (DX)(BX*4), X3, X3
 	VMOVSS       X3, (DX)(BX*4)
 	VINSERTPS    $0x20, X3, X2, X2
 	MOVL         12(CX), BX
-	VPERMILPS    $0x03, X1, X3
+	VPERMILPS    $0x03, X0, X3
 	VADDSS       (DX)(BX*4), X3, X3
 	VMOVSS       X3, (DX)(BX*4)
 	VINSERTPS    $0x30, X3, X2, X2
 	MOVL         32(CX), CX
 	MOVQ         sourceSums+16(FP), DX
-	VHADDPS      X1, X1, X1
-	VHADDPS      X1, X1, X1
-	VADDSS       (DX)(CX*4), X1, X1
-	VMOVSS       X1, (DX)(CX*4)
-	VBROADCASTSS X1, X1
-	VSQRTPS      X1, X1
-	VDIVPS       X1, X0, X1
-	VMOVUPS      X1, 32(SP)
+	VHADDPS      X0, X0, X0
+	VHADDPS      X0, X0, X0
+	VADDSS       (DX)(CX*4), X0, X0
+	VMOVSS       X0, (DX)(CX*4)
+	VBROADCASTSS X0, X0
+	VSQRTPS      X0, X0
+	VDIVPS       X0, X1, X0
+	VMOVUPS      X0, 32(SP)
 	VSQRTPS      X2, X2
-	VDIVPS       X2, X0, X2
+	VDIVPS       X2, X1, X2
 	VMOVUPS      X2, 48(SP)
 
 apply:
@@ -584,6 +584,496 @@ move_done:
 	VZEROUPPER
 	RET
 
+// func trainAVX512(source *float32, target *float32, sourceSums *float32, targetSums *float32, first *byte, last *byte, rowBytes int, rate float32)
+// Requires: AVX, AVX2, AVX512DQ, AVX512F, CMOV, FMA3, MMX+
+TEXT ·trainAVX512(SB), NOSPLIT, $64-60
+	MOVQ   first+32(FP), AX
+	MOVL   (AX), CX
+	IMULQ  rowBytes+48(FP), CX
+	ADDQ   target+8(FP), CX
+	MOVL   4(AX), DX
+	IMULQ  rowBytes+48(FP), DX
+	ADDQ   target+8(FP), DX
+	MOVL   8(AX), BX
+	IMULQ  rowBytes+48(FP), BX
+	ADDQ   target+8(FP), BX
+	MOVL   12(AX), SI
+	IMULQ  rowBytes+48(FP), SI
+	ADDQ   target+8(FP), SI
+	MOVL   32(AX), DI
+	IMULQ  rowBytes+48(FP), DI
+	ADDQ   source+0(FP), DI
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	XORQ   R8, R8
+	MOVQ   rowBytes+48(FP), R9
+	ANDQ   $-64, R9
+	JZ     first_dots_tail
+
+first_dots:
+	VMOVUPS     (DI)(R8*1), Z4
+	VFMADD231PS (CX)(R8*1), Z4, Z0
+	VFMADD231PS (DX)(R8*1), Z4, Z1
+	VFMADD231PS (BX)(R8*1), Z4, Z2
+	VFMADD231PS (SI)(R8*1), Z4, Z3
+	ADDQ        $0x40, R8
+	CMPQ        R8, R9
+	JB          first_dots
+
+first_dots_tail:
+	VEXTRACTF64X4 $0x01, Z0, Y4
+	VEXTRACTF64X4 $0x01, Z1, Y5
+	VEXTRACTF64X4 $0x01, Z2, Y6
+	VEXTRACTF64X4 $0x01, Z3, Y7
+	CMPQ          R8, rowBytes+48(FP)
+	JAE           first_dots_done
+	VMOVUPS       (DI)(R8*1), Y8
+	VFMADD231PS   (CX)(R8*1), Y8, Y0
+	VFMADD231PS   (DX)(R8*1), Y8, Y1
+	VFMADD231PS   (BX)(R8*1), Y8, Y2
+	VFMADD231PS   (SI)(R8*1), Y8, Y3
+
+first_dots_done:
+	VADDPS       Y4, Y0, Y4
+	VADDPS       Y5, Y1, Y5
+	VADDPS       Y6, Y2, Y6
+	VADDPS       Y7, Y3, Y7
+	VHADDPS      Y5, Y4, Y4
+	VHADDPS      Y7, Y6, Y6
+	VHADDPS      Y6, Y4, Y4
+	VEXTRACTF128 $0x01, Y4, X0
+	VADDPS       X4, X0, X0
+	VMOVUPS      16(AX), X1
+	VANDPS       signBit<>+0(SB), X1, X2
+	VXORPS       X2, X0, X0
+	VMULPS       log2e<>+0(SB), X0, X0
+	VMINPS       maxExponent<>+0(SB), X0, X0
+	VMAXPS       minExponent<>+0(SB), X0, X0
+	VROUNDPS     $0x00, X0, X2
+	VSUBPS       X2, X0, X0
+	VMOVUPS      term3<>+0(SB), X3
+	VFMADD213PS  term2<>+0(SB), X0, X3
+	VFMADD213PS  term1<>+0(SB), X0, X3
+	VFMADD213PS  one<>+0(SB), X0, X3
+	VCVTPS2DQ    X2, X2
+	VPSLLD       $0x17, X2, X2
+	VPADDD       X2, X3, X3
+	VADDPS       one<>+0(SB), X3, X3
+	VDIVPS       X3, X1, X1
+	VMULPS       X1, X1, X0
+	VBROADCASTSS rate+56(FP), X2
+	VMULPS       X2, X1, X1
+	MOVQ         targetSums+24(FP), CX
+	VXORPS       X2, X2, X2
+	MOVL         (AX), DX
+	VPERMILPS    $0x00, X0, X3
+	VADDSS       (CX)(DX*4), X3, X3
+	VMOVSS       X3, (CX)(DX*4)
+	VINSERTPS    $0x00, X3, X2, X2
+	MOVL         4(AX), DX
+	VPERMILPS    $0x01, X0, X3
+	VADDSS       (CX)(DX*4), X3, X3
+	VMOVSS       X3, (CX)(DX*4)
+	VINSERTPS    $0x10, X3, X2, X2
+	MOVL         8(AX), DX
+	VPERMILPS    $0x02, X0, X3
+	VADDSS       (CX)(DX*4), X3, X3
+	VMOVSS       X3, (CX)(DX*4)
+	VINSERTPS    $0x20, X3, X2, X2
+	MOVL         12(AX), DX
+	VPERMILPS    $0x03, X0, X3
+	VADDSS       (CX)(DX*4), X3, X3
+	VMOVSS       X3, (CX)(DX*4)
+	VINSERTPS    $0x30, X3, X2, X2
+	MOVL         32(AX), CX
+	MOVQ         sourceSums+16(FP), DX
+	VHADDPS      X0, X0, X0
+	VHADDPS      X0, X0, X0
+	VADDSS       (DX)(CX*4), X0, X0
+	VMOVSS       X0, (DX)(CX*4)
+	VBROADCASTSS X0, X0
+	VSQRTPS      X0, X0
+	VDIVPS       X0, X1, X0
+	VMOVUPS      X0, 32(SP)
+	VSQRTPS      X2, X2
+	VDIVPS       X2, X1, X2
+	VMOVUPS      X2, 48(SP)
+
+quad:
+	VMOVUPS 32(SP), X0
+	VMOVUPS X0, (SP)
+	VMOVUPS 48(SP), X0
+	VMOVUPS X0, 16(SP)
+	CMPQ    AX, last+40(FP)
+	JAE     apply
+	LEAQ    36(AX), CX
+	MOVL    (CX), DX
+	IMULQ   rowBytes+48(FP), DX
+	ADDQ    target+8(FP), DX
+	MOVL    4(CX), BX
+	IMULQ   rowBytes+48(FP), BX
+	ADDQ    target+8(FP), BX
+	MOVL    8(CX), SI
+	IMULQ   rowBytes+48(FP), SI
+	ADDQ    target+8(FP), SI
+	MOVL    12(CX), DI
+	IMULQ   rowBytes+48(FP), DI
+	ADDQ    target+8(FP), DI
+	MOVL    32(CX), R8
+	IMULQ   rowBytes+48(FP), R8
+	ADDQ    source+0(FP), R8
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z1, Z1, Z1
+	VXORPS  Z2, Z2, Z2
+	VXORPS  Z3, Z3, Z3
+	XORQ    R9, R9
+	MOVQ    rowBytes+48(FP), R10
+	ANDQ    $-64, R10
+	JZ      dots_tail
+
+dots:
+	VMOVUPS     (R8)(R9*1), Z4
+	VFMADD231PS (DX)(R9*1), Z4, Z0
+	VFMADD231PS (BX)(R9*1), Z4, Z1
+	VFMADD231PS (SI)(R9*1), Z4, Z2
+	VFMADD231PS (DI)(R9*1), Z4, Z3
+	ADDQ        $0x40, R9
+	CMPQ        R9, R10
+	JB          dots
+
+dots_tail:
+	VEXTRACTF64X4 $0x01, Z0, Y4
+	VEXTRACTF64X4 $0x01, Z1, Y5
+	VEXTRACTF64X4 $0x01, Z2, Y6
+	VEXTRACTF64X4 $0x01, Z3, Y7
+	CMPQ          R9, rowBytes+48(FP)
+	JAE           dots_done
+	VMOVUPS       (R8)(R9*1), Y8
+	VFMADD231PS   (DX)(R9*1), Y8, Y0
+	VFMADD231PS   (BX)(R9*1), Y8, Y1
+	VFMADD231PS   (SI)(R9*1), Y8, Y2
+	VFMADD231PS   (DI)(R9*1), Y8, Y3
+
+dots_done:
+	VADDPS       Y4, Y0, Y4
+	VADDPS       Y5, Y1, Y5
+	VADDPS       Y6, Y2, Y6
+	VADDPS       Y7, Y3, Y7
+	VHADDPS      Y5, Y4, Y4
+	VHADDPS      Y7, Y6, Y6
+	VHADDPS      Y6, Y4, Y4
+	VEXTRACTF128 $0x01, Y4, X0
+	VADDPS       X4, X0, X0
+	VMOVUPS      16(CX), X1
+	VANDPS       signBit<>+0(SB), X1, X2
+	VXORPS       X2, X0, X0
+	VMULPS       log2e<>+0(SB), X0, X0
+	VMINPS       maxExponent<>+0(SB), X0, X0
+	VMAXPS       minExponent<>+0(SB), X0, X0
+	VROUNDPS     $0x00, X0, X2
+	VSUBPS       X2, X0, X0
+	VMOVUPS      term3<>+0(SB), X3
+	VFMADD213PS  term2<>+0(SB), X0, X3
+	VFMADD213PS  term1<>+0(SB), X0, X3
+	VFMADD213PS  one<>+0(SB), X0, X3
+	VCVTPS2DQ    X2, X2
+	VPSLLD       $0x17, X2, X2
+	VPADDD       X2, X3, X3
+	VADDPS       one<>+0(SB), X3, X3
+	VDIVPS       X3, X1, X1
+	VMULPS       X1, X1, X0
+	VBROADCASTSS rate+56(FP), X2
+	VMULPS       X2, X1, X1
+	MOVQ         targetSums+24(FP), DX
+	VXORPS       X2, X2, X2
+	MOVL         (CX), BX
+	VPERMILPS    $0x00, X0, X3
+	VADDSS       (DX)(BX*4), X3, X3
+	VMOVSS       X3, (DX)(BX*4)
+	VINSERTPS    $0x00, X3, X2, X2
+	MOVL         4(CX), BX
+	VPERMILPS    $0x01, X0, X3
+	VADDSS       (DX)(BX*4), X3, X3
+	VMOVSS       X3, (DX)(BX*4)
+	VINSERTPS    $0x10, X3, X2, X2
+	MOVL         8(CX), BX
+	VPERMILPS    $0x02, X0, X3
+	VADDSS       (DX)(BX*4), X3, X3
+	VMOVSS       X3, (DX)(BX*4)
+	VINSERTPS    $0x20, X3, X2, X2
+	MOVL         12(CX), BX
+	VPERMILPS    $0x03, X0, X3
+	VADDSS       (DX)(BX*4), X3, X3
+	VMOVSS       X3, (DX)(BX*4)
+	VINSERTPS    $0x30, X3, X2, X2
+	MOVL         32(CX), CX
+	MOVQ         sourceSums+16(FP), DX
+	VHADDPS      X0, X0, X0
+	VHADDPS      X0, X0, X0
+	VADDSS       (DX)(CX*4), X0, X0
+	VMOVSS       X0, (DX)(CX*4)
+	VBROADCASTSS X0, X0
+	VSQRTPS      X0, X0
+	VDIVPS       X0, X1, X0
+	VMOVUPS      X0, 32(SP)
+	VSQRTPS      X2, X2
+	VDIVPS       X2, X1, X2
+	VMOVUPS      X2, 48(SP)
+
+apply:
+	VBROADCASTSS (SP), Z0
+	VBROADCASTSS 4(SP), Z1
+	VBROADCASTSS 8(SP), Z2
+	VBROADCASTSS 12(SP), Z3
+	VBROADCASTSS 16(SP), Z4
+	VBROADCASTSS 20(SP), Z5
+	VBROADCASTSS 24(SP), Z6
+	VBROADCASTSS 28(SP), Z7
+	LEAQ         144(AX), CX
+	CMPQ         CX, last+40(FP)
+	CMOVQHI      last+40(FP), CX
+	MOVQ         targetSums+24(FP), DX
+	MOVL         (CX), BX
+	PREFETCHT0   (DX)(BX*4)
+	MOVL         4(CX), BX
+	PREFETCHT0   (DX)(BX*4)
+	MOVL         8(CX), BX
+	PREFETCHT0   (DX)(BX*4)
+	MOVL         12(CX), BX
+	PREFETCHT0   (DX)(BX*4)
+	MOVL         (CX), DX
+	IMULQ        rowBytes+48(FP), DX
+	ADDQ         target+8(FP), DX
+	MOVL         4(CX), BX
+	IMULQ        rowBytes+48(FP), BX
+	ADDQ         target+8(FP), BX
+	MOVL         8(CX), SI
+	IMULQ        rowBytes+48(FP), SI
+	ADDQ         target+8(FP), SI
+	MOVL         12(CX), DI
+	IMULQ        rowBytes+48(FP), DI
+	ADDQ         target+8(FP), DI
+	MOVL         32(CX), CX
+	IMULQ        rowBytes+48(FP), CX
+	ADDQ         source+0(FP), CX
+	MOVL         (AX), R8
+	IMULQ        rowBytes+48(FP), R8
+	ADDQ         target+8(FP), R8
+	MOVL         4(AX), R9
+	IMULQ        rowBytes+48(FP), R9
+	ADDQ         target+8(FP), R9
+	MOVL         8(AX), R10
+	IMULQ        rowBytes+48(FP), R10
+	ADDQ         target+8(FP), R10
+	MOVL         12(AX), R11
+	IMULQ        rowBytes+48(FP), R11
+	ADDQ         target+8(FP), R11
+	MOVL         32(AX), R12
+	IMULQ        rowBytes+48(FP), R12
+	ADDQ         source+0(FP), R12
+	XORQ         R13, R13
+	MOVQ         rowBytes+48(FP), R14
+	ANDQ         $-64, R14
+	JZ           move_tail
+
+move:
+	PREFETCHT0  (DX)(R13*1)
+	PREFETCHT0  (BX)(R13*1)
+	PREFETCHT0  (SI)(R13*1)
+	PREFETCHT0  (DI)(R13*1)
+	PREFETCHT0  (CX)(R13*1)
+	VMOVUPS     (R12)(R13*1), Z8
+	VMOVAPS     Z8, Z9
+	VMOVUPS     (R8)(R13*1), Z10
+	VFMADD231PS Z10, Z0, Z9
+	VFMADD231PS Z8, Z4, Z10
+	VMOVUPS     Z10, (R8)(R13*1)
+	VMOVUPS     (R9)(R13*1), Z10
+	VFMADD231PS Z10, Z1, Z9
+	VFMADD231PS Z8, Z5, Z10
+	VMOVUPS     Z10, (R9)(R13*1)
+	VMOVUPS     (R10)(R13*1), Z10
+	VFMADD231PS Z10, Z2, Z9
+	VFMADD231PS Z8, Z6, Z10
+	VMOVUPS     Z10, (R10)(R13*1)
+	VMOVUPS     (R11)(R13*1), Z10
+	VFMADD231PS Z10, Z3, Z9
+	VFMADD231PS Z8, Z7, Z10
+	VMOVUPS     Z10, (R11)(R13*1)
+	VMOVUPS     Z9, (R12)(R13*1)
+	ADDQ        $0x40, R13
+	CMPQ        R13, R14
+	JB          move
+
+move_tail:
+	CMPQ        R13, rowBytes+48(FP)
+	JAE         move_done
+	PREFETCHT0  (DX)(R13*1)
+	PREFETCHT0  (BX)(R13*1)
+	PREFETCHT0  (SI)(R13*1)
+	PREFETCHT0  (DI)(R13*1)
+	PREFETCHT0  (CX)(R13*1)
+	VMOVUPS     (R12)(R13*1), Y8
+	VMOVAPS     Y8, Y9
+	VMOVUPS     (R8)(R13*1), Y10
+	VFMADD231PS Y10, Y0, Y9
+	VFMADD231PS Y8, Y4, Y10
+	VMOVUPS     Y10, (R8)(R13*1)
+	VMOVUPS     (R9)(R13*1), Y0
+	VFMADD231PS Y0, Y1, Y9
+	VFMADD231PS Y8, Y5, Y0
+	VMOVUPS     Y0, (R9)(R13*1)
+	VMOVUPS     (R10)(R13*1), Y0
+	VFMADD231PS Y0, Y2, Y9
+	VFMADD231PS Y8, Y6, Y0
+	VMOVUPS     Y0, (R10)(R13*1)
+	VMOVUPS     (R11)(R13*1), Y0
+	VFMADD231PS Y0, Y3, Y9
+	VFMADD231PS Y8, Y7, Y0
+	VMOVUPS     Y0, (R11)(R13*1)
+	VMOVUPS     Y9, (R12)(R13*1)
+
+move_done:
+	ADDQ $0x24, AX
+	CMPQ AX, last+40(FP)
+	JBE  quad
+	VZEROUPPER
+	RET
+
+// func scatterAVX512(source *float32, target *float32, targetSums *float32, first *byte, last *byte, rowBytes int)
+// Requires: AVX, AVX512F, CMOV, FMA3, MMX+
+TEXT ·scatterAVX512(SB), NOSPLIT, $0-48
+	MOVQ first+24(FP), AX
+
+quad:
+	VMOVUPS      16(AX), X0
+	MOVQ         targetSums+16(FP), CX
+	VXORPS       X1, X1, X1
+	MOVL         (AX), DX
+	VPERMILPS    $0x00, X0, X2
+	VADDSS       (CX)(DX*4), X2, X2
+	VMOVSS       X2, (CX)(DX*4)
+	VINSERTPS    $0x00, X2, X1, X1
+	MOVL         4(AX), DX
+	VPERMILPS    $0x01, X0, X2
+	VADDSS       (CX)(DX*4), X2, X2
+	VMOVSS       X2, (CX)(DX*4)
+	VINSERTPS    $0x10, X2, X1, X1
+	MOVL         8(AX), DX
+	VPERMILPS    $0x02, X0, X2
+	VADDSS       (CX)(DX*4), X2, X2
+	VMOVSS       X2, (CX)(DX*4)
+	VINSERTPS    $0x20, X2, X1, X1
+	MOVL         12(AX), DX
+	VPERMILPS    $0x03, X0, X0
+	VADDSS       (CX)(DX*4), X0, X0
+	VMOVSS       X0, (CX)(DX*4)
+	VINSERTPS    $0x30, X0, X1, X1
+	VBROADCASTSS 16(AX), Z0
+	VBROADCASTSS 20(AX), Z1
+	VBROADCASTSS 24(AX), Z2
+	VBROADCASTSS 28(AX), Z3
+	LEAQ         144(AX), CX
+	CMPQ         CX, last+32(FP)
+	CMOVQHI      last+32(FP), CX
+	MOVQ         targetSums+16(FP), DX
+	MOVL         (CX), BX
+	PREFETCHT0   (DX)(BX*4)
+	MOVL         4(CX), BX
+	PREFETCHT0   (DX)(BX*4)
+	MOVL         8(CX), BX
+	PREFETCHT0   (DX)(BX*4)
+	MOVL         12(CX), BX
+	PREFETCHT0   (DX)(BX*4)
+	MOVL         (CX), DX
+	IMULQ        rowBytes+40(FP), DX
+	ADDQ         target+8(FP), DX
+	MOVL         4(CX), BX
+	IMULQ        rowBytes+40(FP), BX
+	ADDQ         target+8(FP), BX
+	MOVL         8(CX), SI
+	IMULQ        rowBytes+40(FP), SI
+	ADDQ         target+8(FP), SI
+	MOVL         12(CX), DI
+	IMULQ        rowBytes+40(FP), DI
+	ADDQ         target+8(FP), DI
+	MOVL         32(CX), CX
+	IMULQ        rowBytes+40(FP), CX
+	ADDQ         source+0(FP), CX
+	MOVL         (AX), R8
+	IMULQ        rowBytes+40(FP), R8
+	ADDQ         target+8(FP), R8
+	MOVL         4(AX), R9
+	IMULQ        rowBytes+40(FP), R9
+	ADDQ         target+8(FP), R9
+	MOVL         8(AX), R10
+	IMULQ        rowBytes+40(FP), R10
+	ADDQ         target+8(FP), R10
+	MOVL         12(AX), R11
+	IMULQ        rowBytes+40(FP), R11
+	ADDQ         target+8(FP), R11
+	MOVL         32(AX), R12
+	IMULQ        rowBytes+40(FP), R12
+	ADDQ         source+0(FP), R12
+	XORQ         R13, R13
+	MOVQ         rowBytes+40(FP), R14
+	ANDQ         $-64, R14
+	JZ           move_tail
+
+move:
+	PREFETCHT0  (DX)(R13*1)
+	PREFETCHT0  (BX)(R13*1)
+	PREFETCHT0  (SI)(R13*1)
+	PREFETCHT0  (DI)(R13*1)
+	PREFETCHT0  (CX)(R13*1)
+	VMOVUPS     (R12)(R13*1), Z4
+	VMOVUPS     (R8)(R13*1), Z5
+	VFMADD231PS Z4, Z0, Z5
+	VMOVUPS     Z5, (R8)(R13*1)
+	VMOVUPS     (R9)(R13*1), Z5
+	VFMADD231PS Z4, Z1, Z5
+	VMOVUPS     Z5, (R9)(R13*1)
+	VMOVUPS     (R10)(R13*1), Z5
+	VFMADD231PS Z4, Z2, Z5
+	VMOVUPS     Z5, (R10)(R13*1)
+	VMOVUPS     (R11)(R13*1), Z5
+	VFMADD231PS Z4, Z3, Z5
+	VMOVUPS     Z5, (R11)(R13*1)
+	ADDQ        $0x40, R13
+	CMPQ        R13, R14
+	JB          move
+
+move_tail:
+	CMPQ        R13, rowBytes+40(FP)
+	JAE         move_done
+	PREFETCHT0  (DX)(R13*1)
+	PREFETCHT0  (BX)(R13*1)
+	PREFETCHT0  (SI)(R13*1)
+	PREFETCHT0  (DI)(R13*1)
+	PREFETCHT0  (CX)(R13*1)
+	VMOVUPS     (R12)(R13*1), Y4
+	VMOVUPS     (R8)(R13*1), Y5
+	VFMADD231PS Y4, Y0, Y5
+	VMOVUPS     Y5, (R8)(R13*1)
+	VMOVUPS     (R9)(R13*1), Y0
+	VFMADD231PS Y4, Y1, Y0
+	VMOVUPS     Y0, (R9)(R13*1)
+	VMOVUPS     (R10)(R13*1), Y0
+	VFMADD231PS Y4, Y2, Y0
+	VMOVUPS     Y0, (R10)(R13*1)
+	VMOVUPS     (R11)(R13*1), Y0
+	VFMADD231PS Y4, Y3, Y0
+	VMOVUPS     Y0, (R11)(R13*1)
+
+move_done:
+	ADDQ $0x24, AX
+	CMPQ AX, last+32(FP)
+	JBE  quad
+	VZEROUPPER
+	RET
+
 // func dotAVX2(x *float32, y *float32, rowBytes int) float32
 // Requires: AVX, FMA3, SSE
 TEXT ·dotAVX2(SB), NOSPLIT, $0-28
@@ -612,13 +1102,13 @@ columns_tail:
 	VFMADD231PS (CX)(DX*1), Y2, Y0
 
 columns_done:
-	VADDPS       Y1, Y0, Y0
-	VEXTRACTF128 $0x01, Y0, X1
-	VADDPS       X0, X1, X1
-	VHADDPS      X1, X1, X1
-	VHADDPS      X1, X1, X1
+	VADDPS       Y1, Y0, Y1
+	VEXTRACTF128 $0x01, Y1, X0
+	VADDPS       X1, X0, X0
+	VHADDPS      X0, X0, X0
+	VHADDPS      X0, X0, X0
 	VZEROUPPER
-	MOVSS        X1, ret+24(FP)
+	MOVSS        X0, ret+24(FP)
 	RET
 
 // func blendAVX2(x *float32, y *float32, rowBytes int, keep float32, add float32)

@@ -1,4 +1,4 @@
-// Command train writes the AVX2 training kernels of package kernel.
+// Command train writes the AVX2 and AVX-512 training kernels of package kernel.
 package main
 
 import (
@@ -20,10 +20,44 @@ const (
 // trip to memory, few enough that the row is still in the first-level cache.
 const lookahead = 4
 
+// An isa is an instruction set. Both sets add the same numbers in the same
+// order, so a model does not depend on which of them trained it.
+type isa struct {
+	name        string
+	vectorBytes int
+}
+
+var avx2, avx512 = isa{"AVX2", 32}, isa{"AVX512", 64}
+
+// A part is the piece of a row that one register takes.
+type part struct {
+	column        reg.Register
+	offset, bytes int
+}
+
+func (p part) in(row reg.Register) op.Mem { return cell(row, p.column, p.offset) }
+
+// of narrows a register to the part.
+func (p part) of(v reg.VecVirtual) reg.Register {
+	if p.bytes == 64 {
+		return v.AsZ()
+	}
+	return v.AsY()
+}
+
+func (set isa) vector() reg.VecVirtual {
+	if set == avx512 {
+		return b.ZMM()
+	}
+	return b.YMM()
+}
+
 func main() {
 	b.ConstraintExpr("!purego")
-	train()
-	scatter()
+	for _, set := range []isa{avx2, avx512} {
+		set.train()
+		set.scatter()
+	}
 	dot()
 	blend()
 	b.Generate()
@@ -62,8 +96,8 @@ func quadRows(quad reg.Register) (source reg.Register, targets [4]reg.Register) 
 	return rowAddress("source", at(quad, sourceOffset)), targets
 }
 
-// eachColumn runs vector on every 32 bytes of a row and line on every 64.
-func eachColumn(name string, line func(column reg.Register), vector func(column reg.Register, half int)) {
+// eachLine runs line on every 64 bytes of a row, and vector on each part of them.
+func (set isa) eachLine(name string, line func(column reg.Register), vector func(part)) (column reg.Register) {
 	column, limit := b.GP64(), b.GP64()
 	b.XORQ(column, column)
 	b.MOVQ(argument("rowBytes"), limit)
@@ -71,17 +105,27 @@ func eachColumn(name string, line func(column reg.Register), vector func(column 
 	b.JZ(op.LabelRef(name + "_tail"))
 	b.Label(name)
 	line(column)
-	vector(column, 0)
-	vector(column, 1)
+	for offset := 0; offset < 64; offset += set.vectorBytes {
+		vector(part{column, offset, set.vectorBytes})
+	}
 	b.ADDQ(op.U8(64), column)
 	b.CMPQ(column, limit)
 	b.JB(op.LabelRef(name))
 	b.Label(name + "_tail")
+	return column
+}
+
+// tail runs line and vector on the 32 bytes that eachLine left, if it left any.
+func tail(name string, column reg.Register, line func(column reg.Register), vector func(part)) {
 	b.CMPQ(column, argument("rowBytes"))
 	b.JAE(op.LabelRef(name + "_done"))
 	line(column)
-	vector(column, 0)
+	vector(part{column, 0, 32})
 	b.Label(name + "_done")
+}
+
+func (set isa) eachColumn(name string, line func(column reg.Register), vector func(part)) {
+	tail(name, set.eachLine(name, line, vector), line, vector)
 }
 
 func noPrefetch(reg.Register) {}
@@ -106,30 +150,49 @@ func prefetchAhead(quad reg.Register) func(column reg.Register) {
 	}
 }
 
-func zeroed() reg.VecVirtual {
-	v := b.YMM()
+func (set isa) zeroed() reg.VecVirtual {
+	v := set.vector()
 	b.VXORPS(v, v, v)
 	return v
 }
 
-// quadDots returns the four inner products of a quad, one to a lane.
-func quadDots(name string, quad reg.Register) reg.Register {
-	source, targets := quadRows(quad)
-	var sums [2][4]reg.VecVirtual
-	for i := range 8 {
-		sums[i/4][i%4] = zeroed()
-	}
-	eachColumn(name, noPrefetch, func(column reg.Register, half int) {
-		s := b.YMM()
-		b.VMOVUPS(cell(source, column, 32*half), s)
-		for i, target := range targets {
-			b.VFMADD231PS(cell(target, column, 32*half), s, sums[half][i])
+// dots returns the inner product of source with each target, as eight partial sums.
+func (set isa) dots(name string, source reg.Register, targets ...reg.Register) []reg.VecVirtual {
+	// Each half of a line has sums of its own.
+	low, high := make([]reg.VecVirtual, len(targets)), make([]reg.VecVirtual, len(targets))
+	for i := range targets {
+		if low[i] = set.zeroed(); set == avx2 {
+			high[i] = set.zeroed()
 		}
-	})
-	total := sums[0]
-	for i := range total {
-		b.VADDPS(sums[1][i], total[i], total[i])
 	}
+	multiply := func(p part) {
+		s, sums := p.of(set.vector()), low
+		if p.offset > 0 {
+			sums = high
+		}
+		b.VMOVUPS(p.in(source), s)
+		for i, target := range targets {
+			b.VFMADD231PS(p.in(target), s, p.of(sums[i]))
+		}
+	}
+	column := set.eachLine(name, noPrefetch, multiply)
+	if set == avx512 {
+		for i := range targets {
+			high[i] = b.YMM()
+			b.VEXTRACTF64X4(op.U8(1), low[i], high[i])
+		}
+	}
+	tail(name, column, noPrefetch, multiply)
+	for i := range targets {
+		b.VADDPS(high[i], low[i].AsY(), high[i])
+	}
+	return high
+}
+
+// quadDots returns the four inner products of a quad, one to a lane.
+func (set isa) quadDots(name string, quad reg.Register) reg.Register {
+	source, targets := quadRows(quad)
+	total := set.dots(name, source, targets[:]...)
 	b.VHADDPS(total[1], total[0], total[0])
 	b.VHADDPS(total[3], total[2], total[2])
 	b.VHADDPS(total[2], total[0], total[0])
@@ -196,8 +259,8 @@ func addToTargetSums(quad, lanes reg.Register) reg.Register {
 
 // quadSteps is kernel.stepsOf. It leaves the four source steps, then the four
 // target steps, at out.
-func quadSteps(name string, quad reg.Register, out op.Mem) {
-	g := gradients(quad, quadDots(name, quad))
+func (set isa) quadSteps(name string, quad reg.Register, out op.Mem) {
+	g := gradients(quad, set.quadDots(name, quad))
 	squares, rate := b.XMM(), b.XMM()
 	b.VMULPS(g, g, squares)
 	b.VBROADCASTSS(argument("rate"), rate)
@@ -219,9 +282,9 @@ func quadSteps(name string, quad reg.Register, out op.Mem) {
 	}
 }
 
-func broadcastFour(from op.Mem) (lanes [4]reg.VecVirtual) {
+func (set isa) broadcastFour(from op.Mem) (lanes [4]reg.VecVirtual) {
 	for i := range lanes {
-		lanes[i] = b.YMM()
+		lanes[i] = set.vector()
 		b.VBROADCASTSS(from.Offset(4*i), lanes[i])
 	}
 	return lanes
@@ -229,26 +292,26 @@ func broadcastFour(from op.Mem) (lanes [4]reg.VecVirtual) {
 
 // moveRows moves the targets along the source and, given sourceSteps, the
 // source along the targets.
-func moveRows(quad reg.Register, targetSteps [4]reg.VecVirtual, sourceSteps *[4]reg.VecVirtual) {
+func (set isa) moveRows(quad reg.Register, targetSteps [4]reg.VecVirtual, sourceSteps *[4]reg.VecVirtual) {
 	prefetch := prefetchAhead(quad)
 	source, targets := quadRows(quad)
-	eachColumn("move", prefetch, func(column reg.Register, half int) {
-		s, moved := b.YMM(), b.YMM()
-		b.VMOVUPS(cell(source, column, 32*half), s)
+	set.eachColumn("move", prefetch, func(p part) {
+		s, moved := p.of(set.vector()), p.of(set.vector())
+		b.VMOVUPS(p.in(source), s)
 		if sourceSteps != nil {
 			b.VMOVAPS(s, moved)
 		}
 		for i, target := range targets {
-			t := b.YMM()
-			b.VMOVUPS(cell(target, column, 32*half), t)
+			t := p.of(set.vector())
+			b.VMOVUPS(p.in(target), t)
 			if sourceSteps != nil {
-				b.VFMADD231PS(t, sourceSteps[i], moved)
+				b.VFMADD231PS(t, p.of(sourceSteps[i]), moved)
 			}
-			b.VFMADD231PS(s, targetSteps[i], t)
-			b.VMOVUPS(t, cell(target, column, 32*half))
+			b.VFMADD231PS(s, p.of(targetSteps[i]), t)
+			b.VMOVUPS(t, p.in(target))
 		}
 		if sourceSteps != nil {
-			b.VMOVUPS(moved, cell(source, column, 32*half))
+			b.VMOVUPS(moved, p.in(source))
 		}
 	})
 }
@@ -261,11 +324,11 @@ func nextQuad(quad reg.Register) {
 	b.RET()
 }
 
-func train() {
-	b.TEXT("trainAVX2", b.NOSPLIT, "func(source, target, sourceSums, targetSums *float32, first, last *byte, rowBytes int, rate float32)")
+func (set isa) train() {
+	b.TEXT("train"+set.name, b.NOSPLIT, "func(source, target, sourceSums, targetSums *float32, first, last *byte, rowBytes int, rate float32)")
 	current, coming := b.AllocLocal(32), b.AllocLocal(32)
 	quad := param("first")
-	quadSteps("first_dots", quad, coming)
+	set.quadSteps("first_dots", quad, coming)
 	b.Label("quad")
 	for _, offset := range []int{0, 16} {
 		steps := b.XMM()
@@ -276,35 +339,27 @@ func train() {
 	b.JAE(op.LabelRef("apply"))
 	following := b.GP64()
 	b.LEAQ(at(quad, quadBytes), following)
-	quadSteps("dots", following, coming)
+	set.quadSteps("dots", following, coming)
 	b.Label("apply")
-	sourceSteps := broadcastFour(current)
-	moveRows(quad, broadcastFour(current.Offset(16)), &sourceSteps)
+	sourceSteps := set.broadcastFour(current)
+	set.moveRows(quad, set.broadcastFour(current.Offset(16)), &sourceSteps)
 	nextQuad(quad)
 }
 
-func scatter() {
-	b.TEXT("scatterAVX2", b.NOSPLIT, "func(source, target, targetSums *float32, first, last *byte, rowBytes int)")
+func (set isa) scatter() {
+	b.TEXT("scatter"+set.name, b.NOSPLIT, "func(source, target, targetSums *float32, first, last *byte, rowBytes int)")
 	quad := param("first")
 	b.Label("quad")
 	weights := b.XMM()
 	b.VMOVUPS(at(quad, weightsOffset), weights)
 	addToTargetSums(quad, weights)
-	moveRows(quad, broadcastFour(at(quad, weightsOffset)), nil)
+	set.moveRows(quad, set.broadcastFour(at(quad, weightsOffset)), nil)
 	nextQuad(quad)
 }
 
 func dot() {
 	b.TEXT("dotAVX2", b.NOSPLIT, "func(x, y *float32, rowBytes int) float32")
-	x, y := param("x"), param("y")
-	sums := [2]reg.VecVirtual{zeroed(), zeroed()}
-	eachColumn("columns", noPrefetch, func(column reg.Register, half int) {
-		v := b.YMM()
-		b.VMOVUPS(cell(x, column, 32*half), v)
-		b.VFMADD231PS(cell(y, column, 32*half), v, sums[half])
-	})
-	b.VADDPS(sums[1], sums[0], sums[0])
-	total := foldHalves(sums[0])
+	total := foldHalves(avx2.dots("columns", param("x"), param("y"))[0])
 	b.VHADDPS(total, total, total)
 	b.VHADDPS(total, total, total)
 	b.VZEROUPPER()
@@ -317,11 +372,11 @@ func blend() {
 	x, y, keep, add := param("x"), param("y"), b.YMM(), b.YMM()
 	b.VBROADCASTSS(argument("keep"), keep)
 	b.VBROADCASTSS(argument("add"), add)
-	eachColumn("columns", noPrefetch, func(column reg.Register, half int) {
+	avx2.eachColumn("columns", noPrefetch, func(p part) {
 		v := b.YMM()
-		b.VMULPS(cell(x, column, 32*half), keep, v)
-		b.VFMADD231PS(cell(y, column, 32*half), add, v)
-		b.VMOVUPS(v, cell(x, column, 32*half))
+		b.VMULPS(p.in(x), keep, v)
+		b.VFMADD231PS(p.in(y), add, v)
+		b.VMOVUPS(v, p.in(x))
 	})
 	b.VZEROUPPER()
 	b.RET()
