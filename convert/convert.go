@@ -22,7 +22,7 @@ import (
 //
 //	Format, Separator, Header, Comments, Decimal, Source, Target, Weight string
 //	Sessions, SessionColumn, ItemColumn, Nodes                           string
-//	NoQuotes, Bipartite, SkipBadLines                                    bool
+//	NoQuotes, Bipartite, SharedIDs, SkipBadLines                         bool
 //	SkipLines                                                            int
 //
 // The other fields are for Files to set.

@@ -32,6 +32,7 @@ func addInputFlags(cmd *cobra.Command) *edgelist.Options {
 	f.IntVar(&o.SkipLines, "skip-lines", 0, "pass over the first `N` lines of each file")
 	f.BoolVar(&o.SkipBadLines, "skip-bad-lines", false, "count bad lines and go on, instead of stopping")
 	f.BoolVar(&o.Bipartite, "bipartite", false, "keep sources and targets apart, as left:NAME and right:NAME")
+	f.BoolVar(&o.SharedIDs, "shared-ids", false, "a number is one node on both sides, even under a header such as user,item")
 	choice(&o.Sessions, "sessions", "link consecutive clicks: a session to a line (=lines), or (session, item) rows (=rows)", "lines", "rows")
 	f.Lookup("sessions").NoOptDefVal = "auto"
 	choice(&o.SessionColumn, "session-column", "with --sessions, the `column` of sessions")

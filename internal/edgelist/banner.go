@@ -20,7 +20,7 @@ func (l *layout) readKonectBanner(line string, width int, o *Options) bool {
 	l.format = "KONECT " + banner[0]
 	l.undirected = banner[0] != "asym"
 	if banner[0] == "bip" {
-		l.sides = bipartiteSides
+		l.sides = BipartiteSides
 	}
 	switch {
 	case o.Weight != "" || len(banner) == 1:

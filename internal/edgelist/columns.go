@@ -63,7 +63,7 @@ func (l *layout) chooseColumns(body []row, o Options) (err error) {
 		l.direction = i
 	}
 	if o.Weight == "" && !l.attributes {
-		return l.chooseWeight(body)
+		return l.chooseWeight(body, o)
 	}
 	return nil
 }
@@ -172,7 +172,7 @@ func countsUp(cells []string) bool {
 	return len(cells) >= fewRows
 }
 
-func (l *layout) chooseWeight(body []row) error {
+func (l *layout) chooseWeight(body []row, o Options) error {
 	third, names := 2, l.names
 	if len(names) > 0 && names[0] == "" { // row numbers
 		third, names = 3, names[1:]
@@ -183,6 +183,9 @@ func (l *layout) chooseWeight(body []row) error {
 		}
 		column := cells(body, third)
 		if looksLikeTime(column) {
+			if o.SkipTimes {
+				return nil
+			}
 			return lineErrorf(body[0].line(), "column %d (%s) looks like a timestamp; "+
 				"pass --weight none to ignore it, or --weight %[1]d if it is the weight", third+1, show(column[0]))
 		}

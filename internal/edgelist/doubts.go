@@ -14,8 +14,6 @@ func (l *layout) noteDoubts(body []row, o Options) {
 		if when != absent && l.isFree(when) && l.goesBackInTime(body, when) {
 			l.notef("%s goes back within a session, but clicks are linked in the order of the rows; sort them by time first", l.column(when))
 		}
-	case l.sides[0] == "" && l.numericIDs && hasWord(l.names[l.source], sessionWords) && hasWord(l.names[l.target], itemWords):
-		l.notef("the same number under %s and under %s is one node; --bipartite keeps them apart", show(l.names[l.source]), show(l.names[l.target]))
 	}
 }
 

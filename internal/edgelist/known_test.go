@@ -27,7 +27,7 @@ func TestExistingNamesAreNeverTakenForSyntax(t *testing.T) {
 		{true, "user,item\n7,8\n", "user|item|7|8"},
 		{true, "# a remark\nTarget,Source\n7,\"a,b\"\n", "a,b|7"},
 		{true, "dst,src\n7,8\n", "8|7"},
-		{true, "To check\n\n,user_id,item_id\n0,7,8\n1,8,7\n", "7|8|8|7"},
+		{true, "To check\n\n,user_id,friend_id\n0,7,8\n1,8,7\n", "7|8|8|7"},
 		{true, "7 8 0.5\n\n8 9 1\n", "7|8|8|9"},
 	} {
 		file := filepath.Join(t.TempDir(), "list")

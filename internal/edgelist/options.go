@@ -53,12 +53,16 @@ type Options struct {
 	Target string `json:"target,omitempty"`
 	Weight string `json:"weight,omitempty"` // may be none
 
-	Bipartite     bool   `json:"bipartite,omitempty"` // sources and targets are different nodes even if named alike
-	Sessions      string `json:"sessions,omitempty"`  // auto, lines or rows; empty if the file holds edges
+	Bipartite     bool   `json:"bipartite,omitempty"`  // sources and targets are different nodes even if named alike
+	SharedIDs     bool   `json:"shared_ids,omitempty"` // they are one node, even under a header such as user,item
+	Sessions      string `json:"sessions,omitempty"`   // auto, lines or rows; empty if the file holds edges
 	SessionColumn string `json:"session_column,omitempty"`
 	ItemColumn    string `json:"item_column,omitempty"`
 	Nodes         string `json:"nodes,omitempty"` // a file for ReadNodes
 	SkipBadLines  bool   `json:"skip_bad_lines,omitempty"`
+
+	// SkipTimes passes over a third column of timestamps, for a reader that has no use for weights.
+	SkipTimes bool `json:"-"`
 
 	Threads int    `json:"-"` // 0 means all cores
 	Memory  uint64 `json:"-"` // bound on the reader's buffers; 0 means 256 MiB, and 12 MiB does for text and gzip
@@ -104,6 +108,8 @@ func (o Options) Validate() error {
 	sessions, adjacency := o.Sessions != "", o.Format == formatAdjacency
 	picksEdgeColumns := o.Source != "" || o.Target != "" || o.picksWeight()
 	switch {
+	case o.Bipartite && o.SharedIDs:
+		return errors.New("--bipartite and --shared-ids contradict each other")
 	case o.SkipLines < 0:
 		return errors.New("--skip-lines cannot be negative")
 	case (o.SessionColumn != "" || o.ItemColumn != "") && (!sessions || o.Sessions == sessionLines):

@@ -114,7 +114,7 @@ func (s *parquetSource) chooseColumns(o Options) (*layout, error) {
 		l.shape, l.format = clickRows, "Parquet sessions"
 	}
 	if o.Bipartite {
-		l.sides = bipartiteSides
+		l.sides = BipartiteSides
 	}
 	var columns []*parquetColumn
 	var example row // the types, as the rules for text see them

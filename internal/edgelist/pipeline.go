@@ -43,8 +43,15 @@ type pipeline struct {
 
 func newPipeline(r *reader, in *input, l *layout) *pipeline {
 	p := &pipeline{in: in, l: l, o: r.o}
+	sides := newSideWatch(l, r.o)
 	for worker := range r.o.workers() {
-		p.parsers = append(p.parsers, newParser(l, r.o.SkipBadLines, r.emitAs(worker)))
+		emit := r.emitAs(worker)
+		p.parsers = append(p.parsers, newParser(l, r.o.SkipBadLines, func(b *Batch) error {
+			if err := sides.check(b); err != nil {
+				return in.wrap(err)
+			}
+			return emit(b)
+		}))
 	}
 	p.ring = make([]chunk, chunksPerWorker*len(p.parsers))
 	if l.shape == clickRows {

@@ -29,7 +29,7 @@ func sniff(head []byte, whole bool, path string, o Options) (*layout, error) {
 	}
 	l := &layout{dialect: *d, format: "edge list", columns: columns{absent, absent, absent, absent}}
 	if o.Bipartite {
-		l.sides = bipartiteSides
+		l.sides = BipartiteSides
 	}
 	comments := s.linesBefore(rows[0].at)
 	l.undirected = slices.ContainsFunc(comments, snapUndirected.MatchString)
@@ -72,7 +72,6 @@ func (l *layout) countLeadingComments(lines []string) {
 
 var (
 	snapUndirected = regexp.MustCompile(`(?i)^#\s*undirected graph\s*(:|\(|$)`)
-	bipartiteSides = [2]string{"left:", "right:"}
 )
 
 // dropLeadingComments drops the marked lines above the first row, unless they are split just like it. Blanks split

@@ -27,7 +27,7 @@ func ordinaryFile(random *rand.Rand) (text string, edges []string) {
 		return strings.Join(cells, sep) + end
 	}
 	text = oneOf(random, "", "", "\ufeff") + oneOf(random, "", "", end, "# made today, by me"+end)
-	if header := oneOf(random, nil, []string{"Source", "Target", "Weight"}, []string{"user_id", "item_id", "count"}, []string{"FROM", "TO", "w"}); header != nil {
+	if header := oneOf(random, nil, []string{"Source", "Target", "Weight"}, []string{"user_id", "friend_id", "count"}, []string{"FROM", "TO", "w"}); header != nil {
 		text += oneOf(random, "", "", "Report"+end, "All links, March 2020"+end+end) + line(header...)
 	}
 	target := fmt.Sprintf(style, 0)
