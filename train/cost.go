@@ -49,7 +49,8 @@ func estimateCosts(o Options, m method, graph shape, work partition.Job, plan pa
 		sweepSpill += float64(plan.HeaderBytes(buffered))
 	}
 	if o.Init != "" {
-		steps, startSpill, startPairs = 2, 0, 0 // each matrix is carried over once
+		// Each matrix is carried over once, and some new node is likely to have no old neighbour.
+		steps, startSpill, startPairs = 2+trainer.FewestStartSteps, 0, 0
 	}
 	read, written := lists+steps*startSpill+sweeps*sweepSpill, startSpill+sweeps*sweepSpill+float64(graph.nameBytes)
 	scratch := max(startSpill, sweepSpill) + float64(work.Graphs-1)*lists

@@ -13,6 +13,7 @@ import (
 
 	"appooc/internal/disk"
 	"appooc/internal/modelstore"
+	"appooc/internal/trainer"
 )
 
 // record is what a model says of the run that made it.
@@ -99,6 +100,11 @@ func differences(stored, wanted json.RawMessage) (found []string, err error) {
 func (j *job) openInit(ctx context.Context) (err error) {
 	if j.init, err = modelstore.OpenCommit(ctx, j.Init); err != nil {
 		return err
+	}
+	if shares, err := trainer.SharesAName(ctx, j.graph, j.init); err != nil {
+		return err
+	} else if !shares {
+		return fmt.Errorf("%s has none of the nodes of %s, so there is nothing to start from; train without --init", j.Init, j.graph.Path())
 	}
 	var old Settings
 	if err := json.Unmarshal(j.init.Settings, &old); err != nil {

@@ -287,3 +287,33 @@ func TestInitKeepsOldNodesAndPlacesNewOnes(t *testing.T) {
 		}
 	}
 }
+
+func TestInitLearnsNodesFarFromAllOldOnes(t *testing.T) {
+	const nodes = 3000
+	first := communities(nodes, 5)
+	var second strings.Builder
+	for line := range strings.Lines(first) {
+		var u, v int
+		if _, err := fmt.Sscan(line, &u, &v); err != nil {
+			t.Fatal(err)
+		}
+		fmt.Fprintln(&second, nodes+u, nodes+v)
+	}
+	oldDir, _ := trained(t, graphtest.Build(t, first), train.Options{Settings: train.Settings{Dim: 200, Samples: 100}})
+	o := train.Options{Settings: train.Settings{Samples: 10}, Init: oldDir}
+	_, err := train.Run(t.Context(), graphtest.Build(t, second.String()).Path(), t.TempDir()+"/model", o)
+	if err == nil || !strings.Contains(err.Error(), "has none of the nodes") {
+		t.Errorf("a model of other nodes gave %v", err)
+	}
+	both := graphtest.Build(t, first+second.String())
+	for _, o.Memory = range []uint64{0, leastMemory(t, both, o)} {
+		dir, _ := trained(t, both, o)
+		model, lead := vectorsOf(t, dir), 0.0
+		for u := nodes; u < 2*nodes; u += 2 {
+			lead += (model.score(u, u+1) - model.score(u, nodes+(u+nodes/2)%nodes)) / (nodes / 2)
+		}
+		if lead < 1.5 {
+			t.Errorf("memory %d: a new node scores its own group %.2f above another", o.Memory, lead)
+		}
+	}
+}

@@ -23,8 +23,9 @@ func StartPairs(nodes, edges uint64, symmetric bool) uint64 {
 
 // neighborhoods pairs each node with itself and, both ways, with its neighbours.
 type neighborhoods struct {
-	// keep, if set, picks among the pairs.
-	keep func(sampler.Pair) bool
+	// Only pairs from sources to targets are kept.
+	sources func(node uint32) bool // nil allows all
+	targets nodeSet
 	// degrees, if set, takes each node's out-degree, saturating.
 	degrees []uint16
 }
@@ -36,8 +37,8 @@ func (neighborhoods) Step(*sampler.Batch)              {}
 // Start gives all of a node's pairs at once, so there are never any walkers.
 func (n neighborhoods) Start(b *sampler.Batch, u uint32, _ int) {
 	add := func(source, target uint32) {
-		if pair := (sampler.Pair{Source: source, Target: target}); n.keep == nil || n.keep(pair) {
-			b.Pairs = append(b.Pairs, pair)
+		if n.targets.has(target) && (n.sources == nil || n.sources(source)) {
+			b.Pairs = append(b.Pairs, sampler.Pair{Source: source, Target: target})
 		}
 	}
 	link := func(v uint32) {

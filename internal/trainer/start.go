@@ -2,6 +2,7 @@ package trainer
 
 import (
 	"context"
+	"iter"
 	"math"
 
 	"appooc/internal/kernel"
@@ -12,7 +13,10 @@ import (
 )
 
 // The memory that a start takes for each node: by propagation, and from a model.
-const StartNodeBytes, InitNodeBytes = 2, 4
+const StartNodeBytes, InitNodeBytes = 2, 5 + StartNodeBytes
+
+// FewestStartSteps is also the number that an update takes for nodes far from all old ones.
+const FewestStartSteps = 4
 
 // A row's start is a direction that its neighbours share, and two columns that
 // add priorSlope·log(degree) for each end of a pair to its score.
@@ -35,7 +39,7 @@ const (
 func StartSteps(nodes, startPairs, runPairs uint64) int {
 	const logReach = 20
 	steps := min(logReach/math.Log(float64(startPairs)/float64(nodes)), float64(runPairs)/4/float64(startPairs))
-	return int(min(max(steps, 4), 12)) &^ 1
+	return int(min(max(steps, FewestStartSteps), 12)) &^ 1
 }
 
 // startByPropagation gives linked nodes similar vectors before any training.
@@ -45,6 +49,34 @@ func StartSteps(nodes, startPairs, runPairs uint64) int {
 func (t *trainer) startByPropagation(ctx context.Context) error {
 	pairs := StartPairs(uint64(t.Nodes), t.Graph.Edges(), t.Graph.Symmetric())
 	steps := StartSteps(uint64(t.Nodes), pairs, t.SweepPairs*uint64(t.Sweeps))
+	if err := t.Source.Reset(ctx, randomRows{seed: t.seed(seedStart), dim: t.Dim}); err != nil {
+		return err
+	}
+	if err := t.propagate(ctx, steps, nil); err != nil {
+		return err
+	}
+	t.resetSums()
+	return nil
+}
+
+// A nodeSet marks some nodes. Nil holds them all.
+type nodeSet []bool
+
+func (s nodeSet) has(node uint32) bool { return s == nil || s[node] }
+
+// rowsIn yields the place in shard, and the node, of each row that is in the set.
+func (t *trainer) rowsIn(set nodeSet, shard partition.Shard) iter.Seq2[uint32, uint32] {
+	return func(yield func(i, node uint32) bool) {
+		for i := range uint32(shard.Len()) {
+			if node := uint32(t.NodeAt(shard.Worker, shard.FirstRow+i)); set.has(node) && !yield(i, node) {
+				return
+			}
+		}
+	}
+}
+
+// propagate replaces both rows of the chosen nodes, starting from the source matrix.
+func (t *trainer) propagate(ctx context.Context, steps int, chosen nodeSet) error {
 	task := progress.Start(ctx, "starting", "steps", uint64(steps))
 	defer task.End()
 	degrees, err := machine.Alloc[uint16](int(t.Nodes), -1)
@@ -52,13 +84,10 @@ func (t *trainer) startByPropagation(ctx context.Context) error {
 		return err
 	}
 	defer degrees.Free()
-	if err := t.walkNeighborhoods(ctx, neighborhoods{degrees: degrees.Data}); err != nil {
+	if err := t.walkNeighborhoods(ctx, neighborhoods{degrees: degrees.Data, targets: chosen}); err != nil {
 		return err
 	}
 	from, to := t.Source, t.Target
-	if err := from.Reset(ctx, randomRows{seed: t.seed(seedStart), dim: t.Dim}); err != nil {
-		return err
-	}
 	mean := make([]float32, kernel.Stride(t.Dim))
 	for left := steps - 1; left >= 0; left-- {
 		totals := make([][]float64, t.Workers)
@@ -66,13 +95,22 @@ func (t *trainer) startByPropagation(ctx context.Context) error {
 			totals[worker] = make([]float64, len(mean))
 		}
 		err := t.Schedule.Run(ctx, partition.Pass{
-			Streamed: from, Held: to, ReplacesTargets: true,
-			Begin: func(shard partition.Shard) { clear(shard.Values); clear(shard.Sums) },
-			Tile:  t.scatter,
+			Streamed: from, Held: to, ReplacesTargets: chosen == nil,
+			Begin: func(shard partition.Shard) {
+				clear(shard.Sums)
+				if chosen == nil {
+					clear(shard.Values)
+					return
+				}
+				for i := range t.rowsIn(chosen, shard) {
+					clear(shard.Row(i))
+				}
+			},
+			Tile: t.scatter,
 			End: func(shard partition.Shard) {
-				t.normalize(shard.Rows, mean, totals[shard.Worker])
+				t.normalize(shard, chosen, mean, totals[shard.Worker])
 				if left < 2 {
-					t.finishStart(shard, to == t.Source, degrees.Data)
+					t.finishStart(shard, chosen, to == t.Source, degrees.Data)
 				}
 			},
 		})
@@ -88,44 +126,47 @@ func (t *trainer) startByPropagation(ctx context.Context) error {
 		from, to = to, from
 		task.Add(1)
 	}
-	t.resetSums()
 	return nil
 }
 
 // normalize takes mean from every term of each row's sum, scales the row to
 // startLength, and adds it to total.
-func (t *trainer) normalize(rows kernel.Rows, mean []float32, total []float64) {
+func (t *trainer) normalize(shard partition.Shard, chosen nodeSet, mean []float32, total []float64) {
 	const exactRows = 1024 // more would cost a float32 sum its precision
-	partial := make([]float32, len(mean))
-	for i, terms := range rows.Sums {
-		row := rows.Row(uint32(i))
-		kernel.Blend(row, 1, mean, -terms)
+	partial, summed := make([]float32, len(mean)), 0
+	carry := func() {
+		for column, value := range partial {
+			total[column] += float64(value)
+		}
+		clear(partial)
+	}
+	for i := range t.rowsIn(chosen, shard) {
+		row := shard.Row(i)
+		kernel.Blend(row, 1, mean, -shard.Sums[i])
 		if t.Dim >= leastDimForPriors {
 			clear(row[:priorColumns])
 		}
 		length := float32(math.Sqrt(float64(kernel.Dot(row, row))))
 		kernel.Blend(row, startLength/max(length, 1e-3), mean, 0)
 		kernel.Blend(partial, 1, row, 1)
-		if i%exactRows == 0 || i == rows.Len()-1 {
-			for column, value := range partial {
-				total[column] += float64(value)
-			}
-			clear(partial)
+		if summed++; summed%exactRows == 0 {
+			carry()
 		}
 	}
+	carry()
 }
 
 // finishStart adds the jitter and the priors to rows that are written for the
 // last time. Training corrects the scores of the pairs that it meets; the priors
 // rank the far greater number that it never does, and the sources with no edge.
-func (t *trainer) finishStart(shard partition.Shard, isSource bool, outDegrees []uint16) {
+func (t *trainer) finishStart(shard partition.Shard, chosen nodeSet, isSource bool, outDegrees []uint16) {
 	typical := math.Log1p(float64(t.Graph.Edges()) / float64(t.Nodes))
 	prior := func(degree float64) float32 {
 		return float32(priorSlope*(math.Log(degree+0.5)-typical) + priorOffset/2.0)
 	}
 	noise, shake := make([]float32, shard.Stride), randomRows{seed: t.seed(seedJitter), dim: t.Dim}
-	for i, terms := range shard.Sums {
-		node, row := uint32(t.NodeAt(shard.Worker, shard.FirstRow+uint32(i))), shard.Row(uint32(i))
+	for i, node := range t.rowsIn(chosen, shard) {
+		row, terms := shard.Row(i), shard.Sums[i]
 		if !isSource {
 			shake.fill(node, noise)
 			kernel.Blend(row, 1, noise, float32(jitter*startLength/math.Sqrt(float64(t.Dim))))

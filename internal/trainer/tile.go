@@ -88,7 +88,7 @@ func (w *worker) train(tile *partition.Tile, by stepping) (pairs uint64) {
 // merge puts the distinct targets and their counts in w, and returns how many
 // there are and their total count. A pair that was drawn n times is then one
 // sample of weight n: the same gradient for less work. The walk buffers have
-// merged only the repeats that were drawn together.
+// counted only the repeats of a first step.
 func (w *worker) merge(targets []uint32, repeats []uint8) (_ int, pairs float32) {
 	distinct := 0
 	clear(w.weights[:len(targets)])

@@ -6,6 +6,7 @@ import (
 	"context"
 	"iter"
 	"math"
+	"slices"
 	"sync"
 
 	"appooc/csr"
@@ -14,7 +15,6 @@ import (
 	"appooc/internal/modelstore"
 	"appooc/partition"
 	"appooc/progress"
-	"appooc/sampler"
 )
 
 // keptSums is the part of its running sum that a row carries over. With all of
@@ -22,8 +22,9 @@ import (
 const keptSums = 0.125
 
 // startFromModel carries over the rows of the nodes that t.Init has too, and
-// starts each new node at the mean of its old neighbours. Old rows keep part of
-// their running sums, so they take small steps, and the space stays where it was.
+// starts each new node at the mean of its old neighbours, or by propagation if it
+// has none. Old rows keep part of their running sums, so they take small steps,
+// and the space stays where it was.
 func (t *trainer) startFromModel(ctx context.Context) error {
 	defer progress.Start(ctx, "starting from the old model", "", 0).End()
 	region, err := machine.Alloc[uint32](int(t.Nodes), -1)
@@ -31,14 +32,21 @@ func (t *trainer) startFromModel(ctx context.Context) error {
 		return err
 	}
 	defer region.Free()
-	oldRows := region.Data
-	if err := matchNames(ctx, t.Graph, t.Init, oldRows); err != nil {
+	marks, err := machine.Alloc[bool](int(t.Nodes), -1)
+	if err != nil {
 		return err
 	}
-	err = t.walkNeighborhoods(ctx, neighborhoods{keep: func(pair sampler.Pair) bool {
-		return oldRows[pair.Target] == csr.NoNode && oldRows[pair.Source] != csr.NoNode
-	}})
+	defer marks.Free()
+	oldRows, unplaced := region.Data, nodeSet(marks.Data)
+	err = matchNames(ctx, t.Graph, t.Init, func(node, row uint32) bool {
+		oldRows[node], unplaced[node] = row, row == csr.NoNode
+		return true
+	})
 	if err != nil {
+		return err
+	}
+	isOld := func(node uint32) bool { return oldRows[node] != csr.NoNode }
+	if err := t.walkNeighborhoods(ctx, neighborhoods{sources: isOld, targets: unplaced}); err != nil {
 		return err
 	}
 	for side, old := range [2]*modelstore.MatrixFile{t.Init.Source, t.Init.Target} {
@@ -50,9 +58,14 @@ func (t *trainer) startFromModel(ctx context.Context) error {
 			Streamed: m, Held: m,
 			Begin: func(shard partition.Shard) { clear(shard.Sums) },
 			Tile:  t.scatter,
-			End:   func(shard partition.Shard) { t.finishNewRows(shard, oldRows) },
+			End:   func(shard partition.Shard) { t.finishNewRows(shard, isOld, unplaced) },
 		})
 		if err != nil {
+			return err
+		}
+	}
+	if slices.Contains(unplaced, true) {
+		if err := t.propagate(ctx, FewestStartSteps, unplaced); err != nil {
 			return err
 		}
 	}
@@ -69,9 +82,18 @@ func (t *trainer) startFromModel(ctx context.Context) error {
 	})
 }
 
-// matchNames finds each node's row in the old model, or csr.NoNode. Both list
-// their names in one order, so this is a merge.
-func matchNames(ctx context.Context, g *csr.Graph, old *modelstore.Commit, oldRows []uint32) error {
+// SharesAName reports whether an old model has anything to give to a run on g.
+func SharesAName(ctx context.Context, g *csr.Graph, old *modelstore.Commit) (shares bool, err error) {
+	err = matchNames(ctx, g, old, func(_, row uint32) bool {
+		shares = row != csr.NoNode
+		return !shares
+	})
+	return shares, err
+}
+
+// matchNames gives each node's row in the old model, or csr.NoNode, to visit while
+// that returns true. Both list their names in one order, so this is a merge.
+func matchNames(ctx context.Context, g *csr.Graph, old *modelstore.Commit, visit func(node, row uint32) bool) error {
 	nextOld, stop := iter.Pull2(old.Names())
 	defer stop()
 	oldName, err, more := nextOld()
@@ -83,27 +105,30 @@ func matchNames(ctx context.Context, g *csr.Graph, old *modelstore.Commit, oldRo
 		if err := cmp.Or(err, ctx.Err()); err != nil {
 			return err
 		}
-		oldRows[node] = csr.NoNode
+		match := uint32(csr.NoNode)
 		if more && bytes.Equal(oldName, name) {
-			oldRows[node] = row
+			match = row
+		}
+		if !visit(node, match) {
+			break
 		}
 		node++
 	}
 	return nil
 }
 
-// finishNewRows turns sums into means. A new node with no old neighbour gets
-// a short random vector, as zeros would never move.
-func (t *trainer) finishNewRows(shard partition.Shard, oldRows []uint32) {
-	for i, terms := range shard.Sums {
-		node, row := uint32(t.NodeAt(shard.Worker, shard.FirstRow+uint32(i))), shard.Row(uint32(i))
-		switch {
-		case oldRows[node] != csr.NoNode:
+// finishNewRows turns sums into means. A new node with no old neighbour stays
+// unplaced, and gets the random vector that propagation starts from.
+func (t *trainer) finishNewRows(shard partition.Shard, isOld func(uint32) bool, unplaced nodeSet) {
+	for i, node := range t.rowsIn(nil, shard) {
+		switch row, terms := shard.Row(i), shard.Sums[i]; {
+		case isOld(node):
 		case terms > 0:
 			kernel.Blend(row, 1/terms, row, 0)
+			unplaced[node] = false
 		default:
 			randomRows{seed: t.seed(seedStart), dim: t.Dim}.fill(node, row)
-			kernel.Blend(row, float32(jitter*startLength/math.Sqrt(float64(t.Dim))), row, 0)
+			kernel.Blend(row, float32(startLength/math.Sqrt(float64(t.Dim))), row, 0)
 		}
 	}
 }
