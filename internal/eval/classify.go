@@ -80,8 +80,7 @@ func (s *session) labelledModel(ctx context.Context, l Labelling) (set *labels.S
 		return nil, err
 	}
 	if s.Model == "" {
-		// A mistake in the label file should not wait for training.
-		if _, err := s.readLabels(ctx, l.File, 1000, s.findInGraph); err != nil {
+		if err := s.tryLabels(ctx, l.File); err != nil {
 			return nil, err
 		}
 		err = s.trainModel(ctx, s.graph, "full-"+s.graph.Fingerprint())
@@ -94,6 +93,15 @@ func (s *session) labelledModel(ctx context.Context, l Labelling) (set *labels.S
 	const bookkeeping = 256 // bytes for each node
 	fits := 2 * s.share() / uint64(8*l.Vectors.Width(s.model.Dim())+bookkeeping)
 	return s.readLabels(ctx, l.File, min(cmp.Or(s.Sample, DefaultLabelledNodes), int(fits)), labels.InModel(s.model))
+}
+
+// tryLabels finds a mistake in the label file before training, unless the file can be read only once.
+func (s *session) tryLabels(ctx context.Context, file labels.File) error {
+	if info, err := os.Stat(file.Path); file.Path == "-" || err == nil && info.Mode()&os.ModeNamedPipe != 0 {
+		return nil
+	}
+	_, err := s.readLabels(ctx, file, 1000, s.findInGraph)
+	return err
 }
 
 func (s *session) findInGraph(name []byte) (int, error) {

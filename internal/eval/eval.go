@@ -125,7 +125,7 @@ func (s *session) lookup(name []byte) (uint32, bool) {
 }
 
 func (s *session) openModel(path string) (err error) {
-	if s.Model != "" && s.Train.Settings != (train.Settings{Seed: s.Train.Seed}) {
+	if s.Model != "" && (s.Train.Settings != (train.Settings{Seed: s.Train.Seed}) || s.Train.Init != "") {
 		return OptionError("training flags have no effect on a model that is already trained")
 	}
 	if s.model, err = mmapemb.Open(path); err != nil {

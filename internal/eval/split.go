@@ -177,6 +177,11 @@ func (s *session) divide(ctx context.Context, h HoldOut) (p *split, err error) {
 			return nil, err
 		}
 	}
+	if s.Train.Init != "" {
+		if err := s.refuseLeak(p); err != nil {
+			return nil, err
+		}
+	}
 	p.name = fmt.Sprintf("train-%016x", xxh3.HashString(fmt.Sprint(
 		s.graph.Fingerprint(), p.salt, p.threshold, xxh3.Hash(machine.Bytes(p.listed)))))
 	return p, nil
