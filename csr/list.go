@@ -198,6 +198,17 @@ func (l *list) search(from, to uint64, v uint32) uint64 {
 	return from
 }
 
+// blockOf returns the only packed block that can hold v. A block's first id is cheaper to read than the others.
+func (l *list) blockOf(v uint32) (block uint64) {
+	entryWidth, sought := l.baseWidth+l.endWidth, int64(v)-int64(l.first)
+	for count := (l.degree - 1) / packedBlock; count > 0; count /= 2 {
+		probe := block + 1 + count/2
+		start := probe*packedBlock + bitio.Field(l.data, l.blocks+probe*entryWidth, l.baseWidth)
+		block += (count + 1) / 2 &^ uint64((sought-int64(start))>>63)
+	}
+	return block
+}
+
 // seek opens the list of u that would hold v, and finds v in it.
 func (l *list) seek(g *Graph, u, v uint32) (k uint64, found bool) {
 	at := g.locate(u)
@@ -205,7 +216,13 @@ func (l *list) seek(g *Graph, u, v uint32) (k uint64, found bool) {
 		at = g.hub(u, at).chunkOf(v)
 	}
 	l.open(g, u, at)
-	k = l.search(0, l.degree, v)
+	var from uint64
+	to := l.degree
+	if l.packed() {
+		from = l.blockOf(v) * packedBlock
+		to = min(from+packedBlock, to)
+	}
+	k = l.search(from, to, v)
 	return k, k < l.degree && l.target(k) == v
 }
 

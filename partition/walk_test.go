@@ -157,3 +157,25 @@ func TestPairsOutsideTheGraphAreRefused(t *testing.T) {
 		}
 	})
 }
+
+// heavy draws one pair from each node more often than a record can count.
+type heavy struct{ sampler.Rooted }
+
+func (heavy) Start(b *sampler.Batch, node uint32, _ int) {
+	b.Pairs = append(b.Pairs, sampler.Pair{Source: node, Target: 0, Repeats: 7 * node})
+}
+
+func TestEveryRepeatReachesTheBuffers(t *testing.T) {
+	g := randomGraph(t, 30, 3)
+	inAndOutOfCore(t, g, 2, func(t *testing.T, s *Schedule) {
+		if err := s.Walk(t.Context(), Leg{Graph: g, Sampler: heavy{}, Walks: 1}); err != nil {
+			t.Fatal(err)
+		}
+		for u := range g.Nodes() {
+			shard, row := s.Locate(u)
+			if got, want := s.SourceCounts(int(shard))[row], min(g.Degree(u), 1)*(1+7*u); got != want {
+				t.Errorf("node %d has %d pairs, want %d", u, got, want)
+			}
+		}
+	})
+}

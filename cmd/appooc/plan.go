@@ -56,7 +56,7 @@ func printPlan(w io.Writer, e train.Estimate) {
 		where = "in memory"
 	}
 	fmt.Fprintf(w, "graph       %s nodes, %s edges\n", count(e.Nodes), count(e.Edges))
-	fmt.Fprintf(w, "training    %s, dim %d, %s pairs in %d sweeps, %d workers\n", e.Settings.Method, e.Settings.Dim, count(e.Pairs), e.Settings.Epochs, e.Workers)
+	fmt.Fprintf(w, "training    %s, dim %d, %s pairs in %d sweeps, threads %d\n", e.Settings.Method, e.Settings.Dim, count(e.Pairs), e.Settings.Epochs, e.Workers)
 	fmt.Fprintf(w, "partitions  %d of the vectors, %d of the graph (%s)\n", e.Partitions, e.GraphRanges, where)
 	fmt.Fprintf(w, "memory      %s of a budget of %s\n", size(e.Memory), size(e.Budget))
 	fmt.Fprintf(w, "model       %s\n", size(e.ModelBytes))

@@ -20,9 +20,8 @@ func newScoreCommand() *cobra.Command {
 		Short: "Print the proximity of pairs of nodes",
 		Long: `Print source, target and proximity for each pair, in order, with tabs between.
 
-PAIRS is a text table, plain or compressed, whose first two columns are the
-source and the target, unless a header has columns of those names. Without it,
-pairs come from stdin.`,
+PAIRS is a text table, plain or compressed, whose header and columns are found
+as by convert. Without it, pairs come from stdin.`,
 		Example: `  appooc score graph.emb Valjean Cosette --pagerank
   appooc edges graph.csr | appooc score graph.emb`,
 		Args: cobra.RangeArgs(1, 3),

@@ -51,6 +51,8 @@ func addRunFlags(cmd *cobra.Command) func() (train.Options, error) {
 		o, err := shared()
 		o.Init, o.CheckpointEvery = *init, *every
 		switch {
+		case *init == "" && cmd.Flags().Changed("init"):
+			return o, usagef("--init needs the folder of a model")
 		case *every < 0:
 			return o, usagef("--checkpoint-every must not be negative")
 		case *every == 0:

@@ -56,7 +56,7 @@ func firstNonFinite(raw []byte) int {
 	// Adding one to an exponent of all ones carries into the sign bit. This
 	// tests two values in a word.
 	const exponents, ones, signs = 0x7f800000_7f800000, 0x00800000_00800000, 0x80000000_80000000
-	word := binary.LittleEndian.Uint64
+	word := func(b []byte) uint64 { return binary.LittleEndian.Uint64(b) } // a method value would not be inlined
 	rest := raw
 	for len(rest) >= 64 {
 		carries := (word(rest)&exponents + ones) | (word(rest[8:])&exponents + ones) |
