@@ -2,7 +2,6 @@ package convert
 
 import (
 	"errors"
-	"math"
 	"strconv"
 	"sync"
 	"sync/atomic"
@@ -138,7 +137,7 @@ type collector struct {
 	pieces     []*piece // by worker
 
 	seen    atomic.Uint64 // edges between integers
-	balance atomic.Uint64 // see imbalance
+	balance atomic.Uint64 // see random.Imbalance
 
 	// Workers share gate while they use the buffer. To grow or spill it, one takes gate alone.
 	gate    sync.RWMutex
@@ -158,13 +157,6 @@ func newCollector(p plan, undirected bool, spill func(*buffer) error) (*collecto
 // the memory and the size of the input. It does not affect the result.
 func (c *collector) smallIDLimit(moreEdges int) uint64 {
 	return min(1<<22+16*c.seen.Add(uint64(moreEdges)), uint64(c.runMemory/10), maxSmallID)
-}
-
-// imbalance hashes an edge so that its mirror image gives the negative. The sum over all
-// edges is 0 if each is listed both ways with the same weight, and otherwise almost never.
-func imbalance(source, target uint64, weight float32) uint64 {
-	salt := random.Mix(uint64(math.Float32bits(weight)))
-	return random.Mix(random.Mix(source+salt)+target) - random.Mix(random.Mix(target+salt)+source)
 }
 
 func weightAt(weights []float32, i int) float32 {
@@ -192,7 +184,7 @@ func (c *collector) addIDs(p *piece, b *edgelist.Batch) error {
 	if c.undirected {
 		var balance uint64
 		for i, source := range b.SourceIDs {
-			balance += imbalance(source, b.TargetIDs[i], weightAt(b.IDWeights, i))
+			balance += random.Imbalance(source, b.TargetIDs[i], weightAt(b.IDWeights, i))
 		}
 		c.balance.Add(balance)
 	}
@@ -218,7 +210,7 @@ func (c *collector) addNamed(p *piece, b *edgelist.Batch) error {
 		for size := 0; i < len(b.Sources) && p.edges < pieceEdges && size < pieceNameBytes; i++ {
 			source, target := p.addName(b.Sources[i]), p.addName(b.Targets[i])
 			if c.undirected {
-				balance += imbalance(source, target, weightAt(b.Weights, i))
+				balance += random.Imbalance(source, target, weightAt(b.Weights, i))
 			}
 			size += len(b.Sources[i]) + len(b.Targets[i])
 			p.edges++

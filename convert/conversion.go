@@ -169,9 +169,9 @@ func (c *conversion) write(direction direction) (repeats uint64, err error) {
 		return 0, err
 	}
 	names := func(yield func([]byte) error) error { return c.eachNameIn(all.Names, yield) }
-	err = c.publish(content{nodes: all.Nodes, names: names, edges: func(w *csr.Writer) (bool, error) {
+	err = c.publish(content{nodes: all.Nodes, names: names, edges: func(w *csr.Writer) error {
 		repeats, err = c.addSorted(w, b, direction)
-		return direction != directed, err
+		return err
 	}})
 	return repeats, nameOverflow(err, names)
 }

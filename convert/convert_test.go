@@ -203,6 +203,9 @@ func TestUndirectedIsTheSameWhetherListedOnceOrBothWays(t *testing.T) {
 	o.Undirected = true
 	once, _ := convertText(t, roomy, randomEdges(3, 10_000, 3000, nameStyles["mixed"], true), o)
 	both, report := convertText(t, cramped, edgeText(t, once), o)
+	if unflagged, _ := convertText(t, roomy, edgeText(t, once), Options{}); unflagged.Fingerprint() != once.Fingerprint() {
+		t.Error("edges that are listed both ways gave another graph without the option")
+	}
 	if both.Fingerprint() != once.Fingerprint() || !report.ListedBothWays || report.Repeats != 0 {
 		t.Errorf("the graphs differ; report %+v", report)
 	}

@@ -20,35 +20,25 @@ func Transpose(ctx context.Context, g *csr.Graph, output string, o Options) erro
 }
 
 func (p plan) transpose(ctx context.Context, g *csr.Graph, output string, o Options) error {
-	return p.derive(ctx, g, output, o, func(s *sorter, w *csr.Writer) (bool, error) {
-		return g.Symmetric(), s.addTransposed(w, g)
-	})
+	return p.derive(ctx, g, output, o, func(s *sorter, w *csr.Writer) error { return s.addTransposed(w, g) })
 }
 
 // Filter writes g with only the edges that keep accepts. Nodes keep their ids and names.
-// It calls keep once for each edge, in order. The result is Symmetric if g is and keep treats
-// both directions of each edge alike. Of the options it uses Memory and TempDir.
+// It calls keep once for each edge, in order. Of the options it uses Memory and TempDir.
 func Filter(ctx context.Context, g *csr.Graph, output string, keep func(u, v uint32) bool, o Options) error {
 	p, err := newPlan(o)
 	if err != nil {
 		return err
 	}
-	return p.derive(ctx, g, output, o, func(_ *sorter, w *csr.Writer) (bool, error) {
-		var balance uint64
-		err := eachBlock(ctx, "filtering graph", g, func(e csr.Edge) (uint64, bool) {
-			kept := keep(e.Source, e.Target)
-			if kept && g.Symmetric() {
-				balance += imbalance(uint64(e.Source), uint64(e.Target), e.Weight)
-			}
-			return csr.Key(e.Source, e.Target), kept
-		}, func(block edges) error { return w.AddEdges(block.Keys, block.Values) })
-		return g.Symmetric() && balance == 0, err
+	return p.derive(ctx, g, output, o, func(_ *sorter, w *csr.Writer) error {
+		kept := func(e csr.Edge) (uint64, bool) { return csr.Key(e.Source, e.Target), keep(e.Source, e.Target) }
+		return eachBlock(ctx, "filtering graph", g, kept, func(block edges) error { return w.AddEdges(block.Keys, block.Values) })
 	})
 }
 
 // derive publishes a graph with the names of g and the edges that add writes.
 func (p plan) derive(ctx context.Context, g *csr.Graph, output string, o Options,
-	add func(*sorter, *csr.Writer) (symmetric bool, err error)) (err error) {
+	add func(*sorter, *csr.Writer) error) (err error) {
 	space, err := openWorkspace(ctx, []string{g.Path()}, output, o.TempDir)
 	if err != nil {
 		return err
@@ -72,7 +62,7 @@ func (p plan) derive(ctx context.Context, g *csr.Graph, output string, o Options
 			return nil
 		})
 	}
-	return s.publish(content{g.Nodes(), names, func(w *csr.Writer) (bool, error) { return add(s, w) }})
+	return s.publish(content{g.Nodes(), names, func(w *csr.Writer) error { return add(s, w) }})
 }
 
 // eachBlock scans g, and passes on the edges that rekey accepts, under the keys that it gives.

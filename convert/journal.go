@@ -28,7 +28,7 @@ type journal struct {
 	FilesDone int
 	Position  edgelist.Position
 	Account   edgelist.Account // of the files that are done
-	Balance   uint64           // see imbalance
+	Balance   uint64           // see random.Imbalance
 }
 
 // describeJob sums up the inputs and every option that affects the output. It returns ""

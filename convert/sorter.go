@@ -102,7 +102,7 @@ func (s *sorter) spillEdges(r run, b *buffer) error {
 type content struct {
 	nodes uint32
 	names func(yield func([]byte) error) error
-	edges func(*csr.Writer) (symmetric bool, err error)
+	edges func(*csr.Writer) error
 }
 
 // publish makes the output appear, whole, or leaves it as it was.
@@ -113,11 +113,10 @@ func (s *sorter) publish(c content) error {
 		if err := c.names(w.AddName); err != nil {
 			return err
 		}
-		symmetric, err := c.edges(w)
-		if err != nil {
+		if err := c.edges(w); err != nil {
 			return err
 		}
-		if err := w.Finish(symmetric); err != nil {
+		if err := w.Finish(); err != nil {
 			return err
 		}
 		// Hours may have passed since the first check.

@@ -82,7 +82,7 @@ func (g *Graph) Edges() uint64 { return g.header.Edges }
 // Weighted reports whether any edge has a weight other than 1.
 func (g *Graph) Weighted() bool { return g.header.Flags&flagWeighted != 0 }
 
-// Symmetric reports whether the graph was converted as undirected.
+// Symmetric reports whether every edge is there both ways, with equal weights.
 func (g *Graph) Symmetric() bool { return g.header.Flags&flagSymmetric != 0 }
 
 // SelfLoops returns the number of edges from a node to itself.

@@ -62,7 +62,7 @@ func (m model) write(t testing.TB, step int) string {
 		}
 		must(t, w.AddEdges(m.keys[from:to], weights))
 	}
-	must(t, w.Finish(false))
+	must(t, w.Finish())
 	must(t, file.Close())
 	return file.Name()
 }

@@ -13,6 +13,7 @@ import (
 	"appooc/internal/bitio"
 	"appooc/internal/blockio"
 	"appooc/internal/frontcode"
+	"appooc/internal/random"
 )
 
 // A Writer streams a graph to an empty file, in a few MiB of memory whatever its size.
@@ -28,6 +29,7 @@ type Writer struct {
 	lastName, record []byte
 
 	encoder
+	balance  uint64    // 0 if the edges so far are symmetric
 	leastKey uint64    // that the next edge may have
 	node     uint32    // whose list is being collected
 	start    uint64    // of that list
@@ -105,6 +107,7 @@ func (w *Writer) AddEdges(keys []uint64, weights []float32) error {
 		return errNamesMissing
 	}
 	w.header.Edges += uint64(len(keys))
+	w.balance += imbalance(keys, weights)
 	for len(keys) > 0 {
 		source := uint32(keys[0] >> 32)
 		if source >= w.header.Nodes {
@@ -131,6 +134,17 @@ func (w *Writer) AddEdges(keys []uint64, weights []float32) error {
 		}
 	}
 	return nil
+}
+
+func imbalance(keys []uint64, weights []float32) (sum uint64) {
+	weight := float32(1)
+	for i, key := range keys {
+		if weights != nil {
+			weight = weights[i]
+		}
+		sum += random.Imbalance(key>>32, uint64(uint32(key)), weight)
+	}
+	return sum
 }
 
 func badEdge(key uint64) error {
@@ -257,9 +271,8 @@ func (w *Writer) endGroup() error {
 	return w.writeWord(listIndexSection, table<<widthBits|width)
 }
 
-// Finish completes the file, without syncing or closing it. Symmetric records that
-// every edge was added both ways, with equal weights.
-func (w *Writer) Finish(symmetric bool) error {
+// Finish completes the file, without syncing or closing it.
+func (w *Writer) Finish() error {
 	defer w.Abort()
 	if w.sections[listSection] == nil {
 		return errNamesMissing
@@ -281,7 +294,7 @@ func (w *Writer) Finish(symmetric bool) error {
 		return err
 	}
 	w.header.Checksums = xxh3.Hash128(checksums).Bytes()
-	if symmetric {
+	if w.balance == 0 {
 		w.header.Flags |= flagSymmetric
 	}
 	page, err := w.header.encode()

@@ -60,7 +60,7 @@ func Build(t testing.TB, text string) *csr.Graph {
 		weights[i] = float32(sums[key])
 	}
 	check(w.AddEdges(keys, weights))
-	check(w.Finish(false))
+	check(w.Finish())
 	check(file.Close())
 
 	g, err := csr.Open(path)
