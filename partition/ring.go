@@ -4,6 +4,7 @@ import (
 	"errors"
 
 	"appooc/internal/kernel"
+	"appooc/internal/machine"
 )
 
 // ring passes the blocks of a chunk round the workers, each to its neighbour.
@@ -80,7 +81,7 @@ func (r *ring) run(work Pass, e episode, shards []Shard) error {
 		for turn := range r.Workers {
 			if turn > 0 {
 				r.inboxes[(worker+1)%r.Workers] <- b
-				b = <-r.inboxes[worker]
+				b = machine.Await(r.pool, r.inboxes[worker])
 			}
 			// A failure leaves the block where it is, and the ring turning.
 			err = errors.Join(err, r.bringNear(b, worker))

@@ -30,7 +30,11 @@ type Schedule struct {
 // NewSchedule starts the workers and takes the memory that lasts the whole
 // run. Buffers that spill go to files in the folder scratch.
 func NewSchedule(ctx context.Context, plan Plan, scratch string) (*Schedule, error) {
-	s := &Schedule{Plan: plan, pool: machine.NewPool(plan.Workers), transfers: make(chan []float32, plan.transferCount)}
+	polling := machine.BriefPolling
+	if plan.InMemory {
+		polling = machine.LongPolling
+	}
+	s := &Schedule{Plan: plan, pool: machine.NewPool(plan.Workers, polling), transfers: make(chan []float32, plan.transferCount)}
 	s.createScratch = func(name string) (disk.File, error) { return disk.From(ctx).Create(filepath.Join(scratch, name)) }
 	s.graphRanges = map[*csr.Graph][]csr.Range{}
 	s.Source, s.Target = s.newMatrix(), s.newMatrix()

@@ -82,7 +82,7 @@ func TestWorkersArePinnedAndTheCallerIsNot(t *testing.T) {
 		t.Skip("needs a NUMA node with two CPUs, to pass them off as two nodes")
 	}
 	cpus := before[0].cpus
-	pool := newPool(2, []numaNode{{0, cpus[:1]}, {1, cpus[1:2]}})
+	pool := newPool(2, BriefPolling, []numaNode{{0, cpus[:1]}, {1, cpus[1:2]}})
 	defer pool.Close()
 	var sets [2]unix.CPUSet
 	if err := pool.Each(func(worker int) error { return unix.SchedGetaffinity(0, &sets[worker]) }); err != nil {

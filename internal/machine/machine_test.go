@@ -93,7 +93,7 @@ func TestPoolRunsAllWorkersAtOnce(t *testing.T) {
 	twoNodes := []numaNode{{0, []int{0}}, {1, []int{1}}}
 	for _, nodes := range [][]numaNode{nil, twoNodes} {
 		for _, size := range []int{1, 2, 7} {
-			pool := newPool(size, nodes)
+			pool := newPool(size, BriefPolling, nodes)
 			calls := make([]int, pool.Size())
 			const rounds = 50
 			for round := range rounds {
@@ -157,7 +157,7 @@ func TestUsageSeesTouchedMemory(t *testing.T) {
 }
 
 func BenchmarkPoolEach(b *testing.B) {
-	pool := NewPool(0)
+	pool := NewPool(0, BriefPolling)
 	defer pool.Close()
 	for b.Loop() {
 		_ = pool.Each(func(int) error { return nil })

@@ -7,9 +7,14 @@ import (
 	"time"
 )
 
-// spinTime is how long an idle worker polls before it sleeps. Waking a thread
-// costs tens of microseconds, as much as a short call to Each.
-const spinTime = 100 * time.Microsecond
+// How long an idle worker polls before it sleeps. Waking a thread takes up to a
+// fifth of a millisecond, more than a short call to Each.
+const (
+	// BriefPolling leaves the cores to goroutines that read and write.
+	BriefPolling = 100 * time.Microsecond
+	// LongPolling is for workers that have the cores to themselves.
+	LongPolling = 2 * time.Millisecond
+)
 
 // A numaNode is a NUMA node and those of its CPUs that the process may use.
 type numaNode struct {
@@ -20,8 +25,8 @@ type numaNode struct {
 // A Pool is a fixed set of long-lived workers. On a machine with several NUMA
 // nodes, each is pinned to the CPUs of one node.
 type Pool struct {
-	homes []numaNode // of each worker; nil on one node
-	spin  bool
+	homes   []numaNode // of each worker; nil on one node
+	polling time.Duration
 
 	mu      sync.Mutex // one Each at a time
 	jobs    []chan func(worker int) error
@@ -33,19 +38,22 @@ type Pool struct {
 // NewPool starts the given number of workers, or one per usable core if that is
 // not positive. They are dealt to the NUMA nodes in proportion to the CPUs that
 // the process may use there, with neighbours in index on the same node.
-func NewPool(workers int) *Pool {
+func NewPool(workers int, polling time.Duration) *Pool {
 	if workers <= 0 {
 		workers = runtime.GOMAXPROCS(0)
 	}
-	return newPool(workers, topology())
+	if workers > runtime.GOMAXPROCS(0) {
+		polling = 0 // it would hold up a worker with work
+	}
+	return newPool(workers, polling, topology())
 }
 
-func newPool(workers int, nodes []numaNode) *Pool {
+func newPool(workers int, polling time.Duration, nodes []numaNode) *Pool {
 	p := &Pool{
-		homes: deal(workers, nodes),
-		spin:  workers <= runtime.GOMAXPROCS(0), // or polling would hold up a worker with work
-		errs:  make([]error, workers),
-		done:  make(chan struct{}, 1),
+		homes:   deal(workers, nodes),
+		polling: polling,
+		errs:    make([]error, workers),
+		done:    make(chan struct{}, 1),
 	}
 	for worker := range workers {
 		if worker == 0 && p.callerWorks() {
@@ -86,7 +94,7 @@ func (p *Pool) work(worker int, jobs <-chan func(int) error) {
 		pin(p.homes[worker].cpus)
 	}
 	for {
-		job := receive(jobs, p.spin)
+		job := Await(p, jobs)
 		if job == nil {
 			return
 		}
@@ -97,13 +105,14 @@ func (p *Pool) work(worker int, jobs <-chan func(int) error) {
 	}
 }
 
-// receive reads from c, and if spin is set polls it for a while before sleeping.
-func receive[T any](c <-chan T, spin bool) T {
-	for start := time.Now(); spin && time.Since(start) < spinTime; {
+// Await receives from c on a worker of p. It polls for a while before it sleeps.
+func Await[T any](p *Pool, c <-chan T) T {
+	for start := time.Now(); time.Since(start) < p.polling; {
 		select {
 		case value := <-c:
 			return value
 		default:
+			runtime.Gosched()
 		}
 	}
 	return <-c
@@ -131,10 +140,18 @@ func (p *Pool) run(job func(worker int) error) {
 	if len(p.jobs) > 0 {
 		// Deferred, so that a panic in the caller's share does not go on to
 		// free memory that the other workers still use.
-		defer receive(p.done, p.spin && p.callerWorks())
+		defer p.awaitWorkers()
 	}
 	if p.callerWorks() {
 		p.errs[0] = job(0)
+	}
+}
+
+func (p *Pool) awaitWorkers() {
+	if p.callerWorks() {
+		Await(p, p.done)
+	} else {
+		<-p.done // the caller has no core of its own to poll on
 	}
 }
 

@@ -104,7 +104,7 @@ func Nodes(ctx context.Context, model *mmapemb.Model, out Output, o Options) (Pi
 	layout := "PCA"
 	if !o.PCA && len(rows) > 3 { // three points lie in a plane already
 		layout = "t-SNE"
-		pool := machine.NewPool(o.Threads)
+		pool := machine.NewPool(o.Threads, machine.LongPolling)
 		defer pool.Close()
 		// Small graphs have small communities, which a wide neighbourhood would merge.
 		perplexity := cmp.Or(o.Perplexity, min(30, max(5, float64(len(rows))/4)))

@@ -44,7 +44,7 @@ func must(t *testing.T, err error) {
 // first to touch it, which is what decides by default.
 func TestMemoryFollowsItsWorker(t *testing.T) {
 	const kib = 8 << 10
-	pool := machine.NewPool(2)
+	pool := machine.NewPool(2, machine.BriefPolling)
 	defer pool.Close()
 	var regions [2]*machine.Region[byte]
 	for worker := range regions {
