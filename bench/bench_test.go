@@ -3,6 +3,7 @@ package main
 import (
 	"bytes"
 	"encoding/binary"
+	"encoding/xml"
 	"math"
 	"os"
 	"strings"
@@ -91,5 +92,24 @@ func TestLabMeasuresAndStopsAtTheFirstFailure(t *testing.T) {
 	l.row("a row of zeros", 0)
 	if l.err == nil || !strings.Contains(l.err.Error(), "broken!") || exists(l.path("after")) || out.String() != "\n| Run | Seconds |\n|---|--:|\n" {
 		t.Errorf("after a failure (%v) the report is %q", l.err, out.String())
+	}
+}
+
+func TestChartPlacesPointsAndEscapesNames(t *testing.T) {
+	p := panel{title: "a <graph>"}
+	p.add("A & B", 1, 0.5)
+	p.add("A & B", 10, 0.65)
+	var svg bytes.Buffer
+	must(t, writeChart(&svg, []panel{p}))
+	var chart struct {
+		Legend string `xml:"text>tspan"`
+		Line   struct {
+			Points string `xml:"points,attr"`
+		} `xml:"g>polyline"`
+	}
+	must(t, xml.Unmarshal(svg.Bytes(), &chart))
+	// The axes run from 1 to 100 seconds, and from 0.5 to 0.7.
+	if chart.Legend != "● A & B" || chart.Line.Points != "44.0,246.0 232.0,81.0" {
+		t.Errorf("got %+v", chart)
 	}
 }

@@ -1,9 +1,6 @@
 package main
 
-import (
-	"fmt"
-	"runtime"
-)
+import "runtime"
 
 func headlineSuite(l *lab) {
 	o := l.graph(benchmarkNodes)
@@ -17,7 +14,7 @@ func headlineSuite(l *lab) {
 	for _, flags := range [][]any{{"--samples", 40}, {"--samples", 150}, {"--samples", 400}, nil} {
 		t := l.train(graph, flags)
 		l.row(code("train", flags), count(t.Pairs), count(t.rate()), ratio(t.rate(), peer.rate()), ratio(t.rate(), peer.loopRate),
-			l.auc(o).cells(), fmt.Sprintf("%.1f%%", 100*t.CommitSeconds/t.seconds), t.costs())
+			l.auc(o).cells(), percent(t.CommitSeconds, t.seconds), t.costs())
 	}
 	l.note("The peer's training loop alone, without loading and saving, handles %s pairs/s.", count(peer.loopRate))
 }
@@ -27,14 +24,15 @@ func threadsSuite(l *lab) {
 	flags := []any{"--samples", 100}
 	l.heading("Threads")
 	l.note("%s on the benchmark graph.", code("train", flags))
-	l.table("Threads", "Pairs/s", "Against one thread", costColumns)
+	l.table("Threads", "Pairs/s", "Against one thread", "Commits", "Other serial work", costColumns)
 	var single training
 	for threads, cores := 1, runtime.GOMAXPROCS(0); ; threads = min(2*threads, cores) {
 		t := l.train(graph, flags, "--threads", threads)
 		if threads == 1 {
 			single = t
 		}
-		l.row(threads, count(t.rate()), ratio(t.rate(), single.rate()), t.costs())
+		l.row(threads, count(t.rate()), ratio(t.rate(), single.rate()),
+			percent(t.CommitSeconds, t.seconds), percent(t.SerialSeconds, t.seconds), t.costs())
 		if threads == cores {
 			return
 		}

@@ -19,7 +19,7 @@ const (
 )
 
 type settings struct {
-	appoocPath, work, verse, shared, python, beyondRAMFlags string
+	appoocPath, work, verse, shared, python, peersFile, chartFile, beyondRAMFlags string
 
 	scale float64
 	seeds int
@@ -121,6 +121,8 @@ type training struct {
 	process
 	Pairs         uint64
 	CommitSeconds float64 `json:"commit_seconds"`
+	SerialSeconds float64 `json:"serial_seconds"`
+	Settings      struct{ Samples int }
 }
 
 // rate returns the whole process's positive pairs a second.

@@ -38,8 +38,11 @@ func (p process) costs() []string {
 }
 
 func seconds(s float64) string {
-	if s < 1 {
+	switch {
+	case s < 1:
 		return fmt.Sprintf("%.3f", s)
+	case s < 10:
+		return fmt.Sprintf("%.2f", s)
 	}
 	return fmt.Sprintf("%.1f", s)
 }
@@ -54,6 +57,8 @@ func ratio[N uint64 | float64](a, b N) string {
 	}
 	return fmt.Sprintf("%.2fx", float64(a)/float64(b))
 }
+
+func percent(part, whole float64) string { return fmt.Sprintf("%.1f%%", 100*part/whole) }
 
 func score(s float64) string { return fmt.Sprintf("%.4f", s) }
 

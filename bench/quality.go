@@ -13,19 +13,19 @@ type dataset struct {
 }
 
 var (
-	arxiv    = dataset{"arxiv", "ca-GrQc.txt", true}
-	cora     = dataset{"cora", "out.subelj_cora_cora", false}
-	epinions = dataset{"epinions", "soc-Epinions1.txt.gz", false}
-	dblp     = dataset{"dblp", "com-dblp.csv.gz", true}
+	arxiv       = dataset{"arxiv", "ca-GrQc.txt", true}
+	cora        = dataset{"cora", "out.subelj_cora_cora", false}
+	epinions    = dataset{"epinions", "soc-Epinions1.txt.gz", false}
+	dblp        = dataset{"dblp", "com-dblp.csv.gz", true}
+	cnr         = dataset{"cnr-2000", "cnr-2000.tsv.gz", false}
+	blogCatalog = dataset{"BlogCatalog", "blogcatalog.edges.tsv.gz", true}
 )
 
-// A verdict holds the judge's figures by name, and "seconds" and "memory".
+// A verdict holds the judge's figures by name, and "seconds", "samples" and "memory".
 type verdict map[string]float64
 
 func qualitySuite(l *lab) {
-	l.heading("Quality")
-	if !exists(l.judgeScript()) {
-		l.note("Skipped: there is no judge at %s.", l.judgeScript())
+	if l.heading("Quality"); !l.hasJudge() {
 		return
 	}
 	l.note("Default settings; the mean of %d splits. Seconds are those of `convert` and `train` together, for link prediction.", l.seeds)
@@ -52,6 +52,19 @@ func qualitySuite(l *lab) {
 
 func (l *lab) judgeScript() string { return filepath.Join(l.shared, "judge", "judge.py") }
 
+func (l *lab) hasJudge() bool {
+	found := exists(l.judgeScript())
+	if !found {
+		l.note("Skipped: there is no judge at %s.", l.judgeScript())
+	}
+	return found
+}
+
+// verdict scores the last model.
+func (l *lab) verdict(split string) verdict {
+	return decode[verdict](l, l.run(l.python, l.judgeScript(), "score", split, l.model()))
+}
+
 // judge trains on each of the judge's splits, and returns the mean verdict.
 func (l *lab) judge(d dataset, task string, convertFlags []string, trainFlags ...any) verdict {
 	mean := verdict{}
@@ -60,10 +73,11 @@ func (l *lab) judge(d dataset, task string, convertFlags []string, trainFlags ..
 		l.check(os.RemoveAll(graph))
 		convert := l.appooc("convert", filepath.Join(split, "train.tsv"), graph, convertFlags)
 		t := l.train(graph, trainFlags)
-		for name, figure := range decode[verdict](l, l.run(l.python, l.judgeScript(), "score", split, l.model())) {
+		for name, figure := range l.verdict(split) {
 			mean[name] += figure / float64(l.seeds)
 		}
 		mean["seconds"] += (convert.seconds + t.seconds) / float64(l.seeds)
+		mean["samples"] = float64(t.Settings.Samples)
 		mean["memory"] = max(mean["memory"], float64(t.PeakResident))
 	}
 	return mean

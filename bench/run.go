@@ -32,6 +32,8 @@ var suites = []suite{
 	{name: "api", about: "the Go API", run: apiSuite},
 	{name: "search", about: "top against numpy and FAISS", run: searchSuite},
 	{name: "quality", about: "real graphs, scored by the independent judge", run: qualitySuite},
+	{name: "budgets", about: "quality from runs shorter and longer than the default", run: budgetsSuite},
+	{name: "curves", about: "quality against time, beside the programs in --peers", run: curvesSuite},
 	{name: "beyond-ram", about: "train vectors larger than RAM", optIn: true, run: beyondRAMSuite},
 	{name: "many-edges", about: "convert over 2^32 distinct edges from a pipe, and walk them", optIn: true, run: manyEdgesSuite},
 }
@@ -70,6 +72,8 @@ func newRunCommand() *cobra.Command {
 	flags.StringVar(&s.verse, "verse", "", "VERSE's binary; without it the peer is plain Algorithm 1")
 	flags.StringVar(&s.shared, "shared", "../shared", "folder that holds data/graphs and judge/judge.py")
 	flags.StringVar(&s.python, "python", "/usr/bin/python3", "a Python with numpy, for the judge")
+	flags.StringVar(&s.peersFile, "peers", "", "JSON `file` of other programs to run in the curves table")
+	flags.StringVar(&s.chartFile, "chart", "", "SVG `file` to draw the curves in")
 	flags.IntVar(&s.seeds, "seeds", 3, "splits to average in the quality table")
 	flags.StringVar(&s.beyondRAMFlags, "beyond-ram-flags", "--samples 40", "flags for train and plan in the beyond-ram table")
 	return cmd

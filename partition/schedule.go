@@ -4,6 +4,7 @@ import (
 	"context"
 	"path/filepath"
 	"sync"
+	"time"
 
 	"appooc/csr"
 	"appooc/internal/disk"
@@ -55,6 +56,9 @@ func NewSchedule(ctx context.Context, plan Plan, scratch string) (*Schedule, err
 func (s *Schedule) Each(job func(worker int)) {
 	_ = s.pool.Each(func(worker int) error { job(worker); return nil })
 }
+
+// Working returns the time that the workers have had work.
+func (s *Schedule) Working() time.Duration { return s.pool.Working() }
 
 // Close ends the workers and frees the memory.
 func (s *Schedule) Close() {

@@ -37,6 +37,8 @@ type Result struct {
 	// Loss is the objective for one pair and its negatives, in the last sweep.
 	Loss          float64 `json:"loss"`
 	CommitSeconds float64 `json:"commit_seconds"`
+	// SerialSeconds is the time, outside commits, in which the workers had no work.
+	SerialSeconds float64 `json:"serial_seconds"`
 	Partitions    int     `json:"partitions"`
 	// Balance is the workers' mean load as a share of the busiest one's.
 	Balance float64 `json:"balance"`
@@ -45,9 +47,10 @@ type Result struct {
 // job is a run whose inputs are open and whose options are resolved.
 type job struct {
 	Options
-	method method
-	graph  *csr.Graph
-	init   *modelstore.Commit
+	method  method
+	graph   *csr.Graph
+	init    *modelstore.Commit
+	working time.Duration // that the workers had work
 }
 
 // Run trains the graph at graphPath into the folder modelDir, or resumes doing so.
@@ -66,6 +69,7 @@ func Run(ctx context.Context, graphPath, modelDir string, o Options) (result Res
 		return err
 	})
 	result.Settings, result.Seconds = j.Settings, time.Since(began).Seconds()
+	result.SerialSeconds = result.Seconds - result.CommitSeconds - j.working.Seconds()
 	return result, err
 }
 
@@ -125,7 +129,7 @@ func (j *job) run(ctx context.Context, modelDir string) (result Result, err erro
 		outcome, err = j.train(ctx, plan, store, last)
 	}
 	result.Pairs, result.CommitSeconds, result.Balance = outcome.Pairs, outcome.Committing.Seconds(), outcome.Balance
-	if len(outcome.Loss) > 0 {
+	if j.working = outcome.Working; len(outcome.Loss) > 0 {
 		result.Loss = outcome.Loss[len(outcome.Loss)-1]
 	}
 	return result, err

@@ -33,6 +33,7 @@ type Pool struct {
 	errs    []error
 	pending atomic.Int32
 	done    chan struct{}
+	working time.Duration
 }
 
 // NewPool starts the given number of workers, or one per usable core if that is
@@ -123,7 +124,9 @@ func Await[T any](p *Pool, c <-chan T) T {
 func (p *Pool) Each(job func(worker int) error) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	began := time.Now()
 	p.run(job)
+	p.working += time.Since(began)
 	for _, err := range p.errs {
 		if err != nil {
 			return err
@@ -154,6 +157,9 @@ func (p *Pool) awaitWorkers() {
 		<-p.done // the caller has no core of its own to poll on
 	}
 }
+
+// Working returns the time that calls to Each have taken. It must not be called during one.
+func (p *Pool) Working() time.Duration { return p.working }
 
 // Size returns the number of workers.
 func (p *Pool) Size() int { return len(p.errs) }

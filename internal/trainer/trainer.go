@@ -40,8 +40,8 @@ type Config struct {
 // Outcome is what a run did.
 type Outcome struct {
 	modelstore.Progress
-	// Committing is the time that commits took.
-	Committing time.Duration
+	// Committing is the time that commits took, and Working the time that the workers had work.
+	Committing, Working time.Duration
 	// Balance is the workers' mean load as a share of the busiest one's.
 	Balance float64
 }
@@ -78,7 +78,7 @@ func Run(ctx context.Context, config Config, plan partition.Plan, store *modelst
 		t.workers = append(t.workers, new(worker))
 	}
 	err = t.run(ctx)
-	t.outcome.Balance = balance(t.workers)
+	t.outcome.Balance, t.outcome.Working = balance(t.workers), t.Working()
 	return t.outcome, err
 }
 
