@@ -15,6 +15,10 @@ const drawBatch = 128
 //
 // Pass a hundred nodes or more at a time: their cache misses then overlap.
 func (g *Graph) Draw(nodes []uint32, random []uint64, next []uint32) {
+	if len(nodes) == 1 { // clearing a drawer would take longer than the draw
+		next[0] = g.drawOne(nodes[0], random[0])
+		return
+	}
 	var d drawer
 	for from := 0; from < len(nodes); from += drawBatch {
 		to := min(from+drawBatch, len(nodes))

@@ -108,11 +108,14 @@ func (p *Pool) work(worker int, jobs <-chan func(int) error) {
 
 // Await receives from c on a worker of p. It polls for a while before it sleeps.
 func Await[T any](p *Pool, c <-chan T) T {
-	for start := time.Now(); time.Since(start) < p.polling; {
+	const pollsPerYield = 256 // yielding takes a lock that all cores share
+	for start, polls := time.Now(), 1; time.Since(start) < p.polling; polls++ {
 		select {
 		case value := <-c:
 			return value
 		default:
+		}
+		if polls%pollsPerYield == 1 {
 			runtime.Gosched()
 		}
 	}
