@@ -10,7 +10,7 @@ import (
 	"appooc/partition"
 )
 
-// The rates behind the time estimate: one core of the machine in
+// The rates behind the time estimate: one core of the AVX2 machine in
 // docs/performance.md, and a modest NVMe disk.
 const (
 	secondsPerPair      = 70e-9   // walking, buffering and sorting
